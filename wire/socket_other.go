@@ -1,0 +1,9 @@
+//go:build !unix
+
+package wire
+
+import "io"
+
+func directWriter(io.Writer) func([]byte) int { return nil }
+
+func awaitHangUp(io.Writer) bool { return false }

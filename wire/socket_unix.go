@@ -1,0 +1,62 @@
+//go:build unix
+
+package wire
+
+import (
+	"errors"
+	"io"
+	"net"
+	"runtime"
+	"syscall"
+)
+
+// rawSocket returns conn's descriptor if conn is a socket. It goes by concrete
+// type, since a wrapper that embeds a socket expects its own Write to be used.
+func rawSocket(conn io.Writer) syscall.RawConn {
+	switch conn.(type) {
+	case *net.UnixConn, *net.TCPConn:
+		if raw, err := conn.(syscall.Conn).SyscallConn(); err == nil {
+			return raw
+		}
+	}
+	return nil
+}
+
+// directWriter returns a function that writes as much as conn takes without
+// blocking, or nil if conn is not a socket. A failure counts as nothing
+// written, which leaves conn.Write to report it. Calls must not overlap.
+func directWriter(conn io.Writer) func([]byte) int {
+	raw := rawSocket(conn)
+	if raw == nil {
+		return nil
+	}
+	var buf []byte
+	var n int
+	attempt := func(fd uintptr) bool {
+		n, _ = syscall.Write(int(fd), buf)
+		return true
+	}
+	return func(b []byte) int {
+		buf, n = b, 0
+		_ = raw.Write(attempt)
+		buf = nil
+		return max(n, 0)
+	}
+}
+
+// awaitHangUp is for a connection that has reached EOF. It blocks until either
+// side has closed it altogether, or reports false if it has no way to tell.
+//
+// On a Linux unix socket an empty write sends nothing, but fails once the other
+// end is closed, and that close wakes a reader.
+func awaitHangUp(conn io.Writer) bool {
+	raw := rawSocket(conn)
+	if _, unix := conn.(*net.UnixConn); !unix || raw == nil || runtime.GOOS != "linux" {
+		return false
+	}
+	_ = raw.Read(func(fd uintptr) bool {
+		_, err := syscall.Write(int(fd), nil)
+		return err != nil && !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EINTR)
+	})
+	return true
+}
