@@ -127,14 +127,14 @@ func killAll(tree []proc, leader key, elapsed time.Duration) error {
 	return nil
 }
 
-// checkAndSend calls send with each of sigs, if p's pid still names p and it
-// has not come to be spared.
-func checkAndSend(p proc, leader key, sigs []syscall.Signal, send func(syscall.Signal) error) error {
-	if p.start == 0 {
-		sigs = []syscall.Signal{0} // it cannot be checked, so only learn whether it refuses
-	} else if now, exists := p.reread(); !exists || now.spared(leader) {
-		return nil
-	}
+// stillOurs reports whether p's pid still names p, and p is not spared.
+func (p proc) stillOurs(leader key) bool {
+	now, exists := p.reread()
+	return exists && !now.spared(leader)
+}
+
+// sendAll calls send with each of sigs. That the process is gone is no error.
+func sendAll(sigs []syscall.Signal, send func(syscall.Signal) error) error {
 	for _, sig := range sigs {
 		if err := send(sig); err != nil && !errors.Is(err, syscall.ESRCH) {
 			return err

@@ -56,7 +56,7 @@ func (p proc) id() ID {
 }
 
 // unseen stands for a child that exists but cannot be read, as when /proc
-// hides a setuid program.
+// is mounted with hidepid.
 func unseen(pid int) proc {
 	return proc{Process: Process{PID: pid, ParentPID: os.Getpid(), State: "?"}}
 }

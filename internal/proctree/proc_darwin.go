@@ -75,5 +75,8 @@ func scan() []proc {
 
 // signal sends sigs to p, unless it is gone or has come to be spared.
 func signal(p proc, leader key, sigs ...syscall.Signal) error {
-	return checkAndSend(p, leader, sigs, func(sig syscall.Signal) error { return unix.Kill(p.PID, sig) })
+	if !p.stillOurs(leader) {
+		return nil
+	}
+	return sendAll(sigs, func(sig syscall.Signal) error { return unix.Kill(p.PID, sig) })
 }

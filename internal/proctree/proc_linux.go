@@ -164,5 +164,19 @@ func signal(p proc, leader key, sigs ...syscall.Signal) error {
 	} else if errors.Is(err, unix.ESRCH) {
 		return nil
 	}
-	return checkAndSend(p, leader, sigs, send)
+	if !p.stillOurs(leader) && !hiddenChild(p.PID) {
+		return nil
+	}
+	return sendAll(sigs, send)
+}
+
+// hiddenChild reports whether pid is a child of this process that /proc does not
+// show. Mounted with hidepid, it hides those that are not dumpable, like ssh-agent.
+func hiddenChild(pid int) bool {
+	var info unix.Siginfo
+	if unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) != nil {
+		return false
+	}
+	_, err := stat(pid)
+	return errors.Is(err, unix.ESRCH) || errors.Is(err, os.ErrPermission)
 }
