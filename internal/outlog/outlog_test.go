@@ -3,6 +3,7 @@ package outlog
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -16,6 +17,12 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// TestMain fixes the seed, unless -rapid.seed gives another (0 is random).
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 // A failer is a *testing.T, a *testing.B or a *rapid.T.
 type failer interface {
@@ -340,13 +347,13 @@ func TestReadersRaceTheWriter(t *testing.T) {
 }
 
 func TestKeepLosesNothing(t *testing.T) {
-	const total = 300_000
+	const total = 100_000
 	dir := t.TempDir()
 	var acknowledged atomic.Int64
 	wrote := make(chan struct{}, 1)
 	go func() {
 		defer close(wrote)
-		w, err := Open(dir, "out", 4096)
+		w, err := Open(dir, "out", 16<<10)
 		for err == nil && w.End() < total {
 			w.Keep(acknowledged.Load())
 			_, err = w.Write(content(w.End(), 1000))

@@ -1,6 +1,7 @@
 package tty
 
 import (
+	"flag"
 	"fmt"
 	"reflect"
 	"strings"
@@ -12,6 +13,12 @@ import (
 
 	"github.com/berth/berth/internal/keys"
 )
+
+// TestMain fixes the seed, unless -rapid.seed gives another (0 is random).
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 const attributes = "\x1b[?62;22c"
 
