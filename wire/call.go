@@ -149,7 +149,7 @@ func (p *Peer) roundTrip(ctx context.Context, m *message, check func(outcome) er
 	e := asError(ctx.Err(), CodeCanceled)
 	// At a deadline the other side has its own timer, which tells the handler why.
 	if _, waiting := p.takeCall(id); waiting && remote != nil && (e.Code != CodeDeadline || m.timeout == nil) {
-		p.out.post(notification(methodCancel, cancelParams{m.id}))
+		p.out.post(notification(methodCancel, mustMarshal(cancelParams{m.id})))
 	}
 	return nil, e
 }

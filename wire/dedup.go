@@ -65,7 +65,7 @@ func (d *Dedup) do(ctx context.Context, h Handler, req *Request) (json.RawMessag
 	text.Write(appendString(nil, req.Method))
 	_ = json.Compact(&text, req.Params) // fails only if there are none
 	content := maphash.Bytes(d.seed, text.Bytes())
-	for {
+	for ctx.Err() == nil {
 		op, err := d.join(h, req, content)
 		if err != nil {
 			return nil, err
@@ -74,14 +74,12 @@ func (d *Dedup) do(ctx context.Context, h Handler, req *Request) (json.RawMessag
 		case <-op.done:
 		case <-ctx.Done():
 		}
-		if !d.leave(op, ctx.Err()) {
-			return nil, ctx.Err()
-		}
 		// A run that was cancelled before this call joined it is no answer to it.
-		if op.err == nil || !op.abandoned {
+		if d.leave(op, ctx.Err()) && (op.err == nil || !op.abandoned) {
 			return op.result, op.err
 		}
 	}
+	return nil, ctx.Err()
 }
 
 // join returns the operation with req's key, which it starts if need be.

@@ -153,16 +153,14 @@ type errorData struct {
 // JSON are left out, so that the error itself still arrives.
 func encodeError(err error) json.RawMessage {
 	e := asError(err, CodeInternal)
-	if !json.Valid(e.Details) {
-		e.Details = nil
-	}
-	obj := errorObject{Number: e.Number, Message: e.Message, Data: e.Details}
+	data, _ := marshal(e.Details)
 	if e.Code != "" || e.Number == 0 {
 		code := cmp.Or(e.Code, CodeInternal)
-		obj.Number = cmp.Or(e.Number, numberFor(code))
-		obj.Data = mustMarshal(errorData{code, e.Retryable, toMillis(e.RetryAfter), e.Details})
+		e.Number = cmp.Or(e.Number, numberFor(code))
+		own := errorData{Code: code, Retryable: e.Retryable, RetryAfterMs: toMillis(e.RetryAfter)}
+		data = withMember(mustMarshal(own), "details", data)
 	}
-	return mustMarshal(obj)
+	return withMember(mustMarshal(errorObject{Number: e.Number, Message: e.Message}), "data", data)
 }
 
 // decodeError makes the best of an error object from any implementation.

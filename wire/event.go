@@ -29,7 +29,8 @@ func (p *Peer) Emit(name string, payload any, cursor string) error {
 	p.out.waitRoom(p.Done())
 	p.emitMu.Lock()
 	defer p.emitMu.Unlock()
-	msg := notification(methodEvent, Event{strconv.FormatUint(p.lastEvent+1, 10), name, cursor, unlessNull(raw)})
+	e := Event{ID: strconv.FormatUint(p.lastEvent+1, 10), Name: name, Cursor: cursor}
+	msg := notification(methodEvent, withMember(mustMarshal(e), "payload", raw))
 	if len(msg) > limit {
 		return tooLarge("the event", limit)
 	}
@@ -65,11 +66,11 @@ func (p *Peer) Revoke(name string, revision int64) error {
 	if remote == nil {
 		return needsHandshake("a revocation")
 	}
-	msg := notification(methodRevoked, revokedParams{name, revision})
+	msg := notification(methodRevoked, mustMarshal(revokedParams{name, revision}))
 	if len(msg) > limit {
 		return tooLarge("the revocation", limit)
 	}
-	return p.out.sendUrgent(msg)
+	return p.out.send(msg)
 }
 
 // OnRevoked calls f with each revocation until remove is called, in turn with

@@ -103,9 +103,6 @@ func (p *Peer) terms() (remote *Hello, limit int) {
 // finishHandshake runs in the read loop, because the very next message may
 // depend on it.
 func (p *Peer) finishHandshake(o outcome) error {
-	if p.remote != nil {
-		return nil // both sides started at once, and the other's request came first
-	}
 	if o.err != nil {
 		if CodeOf(o.err) != CodeHandshake {
 			return Errorf(CodeHandshake, "the peer did not take up the handshake: %w", o.err)
@@ -113,9 +110,12 @@ func (p *Peer) finishHandshake(o outcome) error {
 		p.end(asError(o.err, CodeHandshake), nil)
 		return o.err
 	}
+	if p.remote != nil {
+		return nil // both sides started at once, and the other's request came first
+	}
 	h, err := p.vet(o.result)
 	if err != nil {
-		p.out.post(notification(methodClose, closeParams{encodeError(err)}))
+		p.out.post(closeMessage(err))
 		p.end(err, nil)
 		return err
 	}

@@ -187,7 +187,7 @@ func marshal(v any) (json.RawMessage, error) {
 	return b.Bytes()[:b.Len()-1], nil
 }
 
-// mustMarshal is for this package's own types, holding only valid JSON.
+// mustMarshal is for values that hold only strings and numbers.
 func mustMarshal(v any) json.RawMessage {
 	b, err := marshal(v)
 	if err != nil {
@@ -230,9 +230,22 @@ func (m *message) encode() []byte {
 }
 
 // notification encodes one of the protocol's own notifications.
-func notification(method string, params any) []byte {
-	m := message{method: appendString(nil, method), params: unlessNull(mustMarshal(params))}
+func notification(method string, params json.RawMessage) []byte {
+	m := message{method: appendString(nil, method), params: params}
 	return m.encode()
+}
+
+// withMember adds an encoded value to an encoded object, unless it is absent or
+// null. That spares the value a second pass through the encoder.
+func withMember(object []byte, name string, value json.RawMessage) []byte {
+	if unlessNull(value) == nil {
+		return object
+	}
+	if object = object[:len(object)-1]; len(object) > 1 {
+		object = append(object, ',')
+	}
+	object = append(appendString(object, name), ':')
+	return append(append(object, value...), '}')
 }
 
 // response encodes the answer to a request: err if there is one, or result.

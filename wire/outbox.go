@@ -35,14 +35,12 @@ type outbox struct {
 	err      error         // why nothing more is accepted
 }
 
-// send queues a text message. The sender calls waitRoom first.
+// send queues a text message. A sender of many calls waitRoom first.
 func (o *outbox) send(msg []byte) error { return o.push(msg, newline, false) }
 
-// sendUrgent queues a text message for a sender that cannot wait.
-func (o *outbox) sendUrgent(msg []byte) error { return o.push(msg, newline, true) }
-
-// post is sendUrgent where a failure calls for nothing: the peer is ending.
-func (o *outbox) post(msg []byte) { _ = o.sendUrgent(msg) }
+// post queues an urgent text message: one that the other side can provoke at
+// will, from a sender that cannot wait. It fails only if the peer is ending.
+func (o *outbox) post(msg []byte) { _ = o.push(msg, newline, true) }
 
 // push queues head and tail as one message, and retains neither.
 func (o *outbox) push(head, tail []byte, urgent bool) error {
@@ -92,7 +90,6 @@ func (o *outbox) flush() {
 		written := o.queued - int64(o.queue.size)
 		o.urgent = int(min(int64(o.urgent), max(o.urgentAt-written, 0)))
 		if o.queue.size < highWater {
-			o.urgent = min(o.urgent, o.queue.size)
 			o.signal()
 		}
 	}

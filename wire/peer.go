@@ -146,15 +146,15 @@ func (p *Peer) Err() error {
 // and events not yet delivered are dropped. What was already sent gets a second
 // to leave before the connection is closed.
 //
-// Close does not wait for handlers or listeners, so they may call it. It always
-// returns nil.
+// Close does not wait for handlers or listeners, so they may call it. It does
+// nothing more to a peer that has ended, and always returns nil.
 func (p *Peer) Close() error {
 	if p.end(Errorf(CodeClosed, "the connection was closed"), notification(methodClose, nil)) {
 		p.stopKeyed()
+		p.mu.Lock()
+		p.inbox.clear()
+		p.mu.Unlock()
 	}
-	p.mu.Lock()
-	p.inbox.clear()
-	p.mu.Unlock()
 	<-p.released
 	return nil
 }
@@ -167,13 +167,15 @@ func (p *Peer) Wait() {
 }
 
 type closeParams struct {
-	Error json.RawMessage `json:"error,omitempty"`
+	Error json.RawMessage `json:"error"`
+}
+
+func closeMessage(why error) []byte {
+	return notification(methodClose, withMember([]byte("{}"), "error", encodeError(why)))
 }
 
 // abort ends the peer and tells the other side why.
-func (p *Peer) abort(err *Error) {
-	p.end(err, notification(methodClose, closeParams{encodeError(err)}))
-}
+func (p *Peer) abort(err *Error) { p.end(err, closeMessage(err)) }
 
 // end is the one way in which a peer ends, and reports whether this call did it.
 // A farewell, if there is one, is the last message after a handshake.

@@ -108,11 +108,7 @@ func (p *Peer) receiveEnd(s streamParams) {
 
 // cancelStream tells a writer to stop, and why unless that is nil.
 func (p *Peer) cancelStream(id uint32, why error) {
-	s := streamParams{ID: id}
-	if why != nil {
-		s.Error = encodeError(why)
-	}
-	p.out.post(notification(methodStreamCancel, s))
+	p.out.post(streamMessage(methodStreamCancel, id, why))
 }
 
 // ID returns the number that the writer gave the stream.

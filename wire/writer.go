@@ -16,6 +16,16 @@ type streamParams struct {
 	Error json.RawMessage `json:"error,omitempty"`
 }
 
+// streamMessage encodes the end or the cancellation of a stream, with the reason
+// unless that is nil.
+func streamMessage(method string, id uint32, why error) []byte {
+	params := mustMarshal(streamParams{ID: id})
+	if why != nil {
+		params = withMember(params, "error", encodeError(why))
+	}
+	return notification(method, params)
+}
+
 // A Writer is the sending end of a byte stream. It must be ended with Close or
 // Fail, unless the reader or the peer ends it first.
 type Writer struct {
@@ -57,11 +67,11 @@ func (p *Peer) Open(meta any) (*Writer, error) {
 	if id == 0 {
 		return nil, Errorf(CodeLimit, "the limit of %d streams in the life of a connection was reached", p.lastStream)
 	}
-	msg := notification(methodStreamOpen, streamParams{ID: id, Meta: unlessNull(raw)})
+	msg := notification(methodStreamOpen, withMember(mustMarshal(streamParams{ID: id}), "meta", raw))
 	if len(msg) > terms.Message {
 		return nil, tooLarge("the stream's meta", terms.Message)
 	}
-	if err := p.out.sendUrgent(msg); err != nil {
+	if err := p.out.send(msg); err != nil {
 		return nil, err
 	}
 	w := &Writer{peer: p, id: id, terms: terms, credit: terms.Window, turn: make(chan struct{}, 1), topUp: make(chan struct{}, 1)}
@@ -125,7 +135,7 @@ func (w *Writer) send(p []byte) (int, error) {
 // [io.EOF]. It does not wait for that. If the stream had already ended in
 // another way, Close returns why.
 func (w *Writer) Close() error {
-	return w.finish(Errorf(CodeStreamFailed, "the stream has ended"), notification(methodStreamEnd, streamParams{ID: w.id}), true)
+	return w.finish(Errorf(CodeStreamFailed, "the stream has ended"), streamMessage(methodStreamEnd, w.id, nil), true)
 }
 
 // Fail ends the stream: the reader gets what was written, then err, whose code
@@ -136,9 +146,9 @@ func (w *Writer) Fail(err error) {
 	if err != nil {
 		e = asError(err, CodeStreamFailed)
 	}
-	msg := notification(methodStreamEnd, streamParams{ID: w.id, Error: encodeError(e)})
+	msg := streamMessage(methodStreamEnd, w.id, e)
 	if len(msg) > w.terms.Message {
-		msg = notification(methodStreamEnd, streamParams{ID: w.id, Error: encodeError(tooLarge("the error", w.terms.Message))})
+		msg = streamMessage(methodStreamEnd, w.id, tooLarge("the error", w.terms.Message))
 	}
 	_ = w.finish(e, msg, false)
 }
@@ -154,7 +164,7 @@ func (w *Writer) finish(cause error, msg []byte, clean bool) error {
 	if w.ctx.Err() == nil {
 		delete(p.writers, w.id)
 		if msg != nil {
-			if err := p.out.sendUrgent(msg); err != nil {
+			if err := p.out.send(msg); err != nil {
 				cause, clean = err, false
 			}
 		}
