@@ -3,6 +3,7 @@ package proctree
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -105,13 +106,15 @@ func warn(tree []proc, leader key, sig syscall.Signal, warned map[key]bool) {
 // killAll sends SIGKILL to the tree. It fails when, this long after the first
 // try, there is no point in another.
 func killAll(tree []proc, leader key, elapsed time.Duration) error {
+	if live := slices.DeleteFunc(slices.Clone(tree), func(p proc) bool { return p.dead }); len(live) > 0 {
+		tree = live
+	} else if elapsed <= killWait {
+		return nil
+	}
 	var pids []string
 	var refusal error
 	refused := 0
 	for _, p := range tree {
-		if p.dead {
-			continue
-		}
 		pids = append(pids, strconv.Itoa(p.PID))
 		if err := signal(p, leader, syscall.SIGKILL); err != nil {
 			refusal = err
@@ -121,7 +124,7 @@ func killAll(tree []proc, leader key, elapsed time.Duration) error {
 	if elapsed > killWait && refusal == nil {
 		refusal = fmt.Errorf("still there %v after SIGKILL", killWait)
 	}
-	if elapsed > killWait || elapsed > deniedWait && refused > 0 && refused == len(pids) {
+	if elapsed > killWait || elapsed > deniedWait && refused == len(pids) {
 		return fmt.Errorf("cannot end process %s: %w", strings.Join(pids, ", "), refusal)
 	}
 	return nil

@@ -147,10 +147,8 @@ func TestJobControl(t *testing.T) {
 		awaitProgram(t, cat, "cat")
 		s.send("\x1a")
 		skipTo("stopped 148")
-		for range 20 {
-			if p, _ := stat(cat); !strings.EqualFold(p.State, "T") {
-				t.Fatalf("state after Ctrl-Z = %s", p.State)
-			}
+		if p, _ := stat(cat); !strings.EqualFold(p.State, "T") {
+			t.Fatalf("state after Ctrl-Z = %s", p.State)
 		}
 		s.send("\nagain\n")
 		skipTo("again") // the terminal's echo
@@ -158,6 +156,20 @@ func TestJobControl(t *testing.T) {
 		s.send("\x04")
 		equal(t, "status", s.wait(), Status{})
 		s.end(0, patience)
+	})
+}
+
+func TestStoppedUntilContinued(t *testing.T) {
+	inEachMode(t, func(t *testing.T, spec Spec) {
+		s := shell(t, spec, `echo ready; kill -STOP $$; exit 5`)
+		s.expect("ready")
+		select {
+		case <-s.Exited():
+			t.Fatal("the program ran on through SIGSTOP")
+		case <-time.After(100 * time.Millisecond):
+		}
+		eventually(t, "the program to go on", func() bool { return s.SignalLeader(syscall.SIGCONT) != nil })
+		equal(t, "status", s.wait(), Status{Code: 5})
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 
 const (
 	firstDelay  = 10 * time.Millisecond  // from a touch or a change to the next sample
-	activeDelay = 250 * time.Millisecond // the longest delay while touches keep coming
+	activeDelay = 500 * time.Millisecond // the longest delay while touches keep coming
 	lastDelay   = 2 * time.Second        // when the delay has doubled past this, sampling stops
 
 	// Each unit of processor time spent on samples is paid for with restFactor
@@ -97,6 +97,7 @@ func (s *sampler) touch() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.touched.Store(true)
+	// Steady output must not restart the back-off; output after a pause does.
 	if s.delay == 0 || s.delay > 2*activeDelay {
 		s.schedule(firstDelay)
 	}

@@ -66,8 +66,8 @@ func TestSamplingFollowsActivity(t *testing.T) {
 			tree.Touch()
 			time.Sleep(time.Millisecond)
 		}
-		check("ten seconds of output", 0, 30, 50)
-		check("a pause", 2*time.Second, 1, 4)
+		check("ten seconds of output", 0, 20, 30)
+		check("a pause", 2600*time.Millisecond, 1, 4)
 		tree.Touch()
 		check("a touch during the pause", firstDelay, 1, 1)
 

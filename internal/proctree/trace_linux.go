@@ -131,18 +131,12 @@ func (tr *tracer) review(pid int) bool {
 		return true
 	}
 	t.ledger.release(pid)
-	for tid, owner := range tr.threads {
-		if _, stopped := tr.held[tid]; !stopped && t.ledger.members[owner] == nil {
-			_ = ptrace(unix.PTRACE_INTERRUPT, tid, 0)
-		}
-	}
 	return false
 }
 
 // stopped acts on a stop, and decides how the thread will go on.
 func (tr *tracer) stopped(tid int, ws syscall.WaitStatus) {
 	next := restart{request: unix.PTRACE_CONT}
-	tr.held[tid] = next
 	pid := tr.threads[tid]
 	sig := syscall.Signal(ws >> 8 & 0xff)
 	switch int(ws >> 16) {
@@ -166,10 +160,24 @@ func (tr *tracer) stopped(tid int, ws syscall.WaitStatus) {
 		next.signal = int(sig)
 		tr.review(pid)
 	}
-	if tr.tree.ledger.members[pid] == nil {
-		next.request = unix.PTRACE_DETACH
-	}
 	tr.held[tid] = next
+	if tr.tree.ledger.members[pid] == nil {
+		tr.letGo()
+	}
+}
+
+// letGo marks each spared thread to be detached, or stops it so that it can be.
+func (tr *tracer) letGo() {
+	for tid, pid := range tr.threads {
+		if tr.tree.ledger.members[pid] != nil {
+			continue
+		}
+		if next, stopped := tr.held[tid]; stopped {
+			tr.held[tid] = restart{unix.PTRACE_DETACH, next.signal}
+		} else {
+			_ = ptrace(unix.PTRACE_INTERRUPT, tid, 0)
+		}
+	}
 }
 
 func (tr *tracer) forget(tid int) {
