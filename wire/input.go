@@ -16,7 +16,7 @@ type input struct {
 	conn   io.Reader
 	unread []byte
 	err    error // what follows unread
-	last   int   // the size of the last read
+	last   int   // the size of the last read, which chooses the buffer for the next
 	large  *chunk
 	small  [idleBufferSize]byte
 }
@@ -81,7 +81,9 @@ func (in *input) line(limit int) ([]byte, error) {
 			return line, errLineTooLong
 		}
 		if ended {
-			in.unread = rest
+			if in.unread = rest; len(rest) == 0 {
+				in.last = 0 // unlike a large frame, a large line does not suggest that more is coming
+			}
 			return line, nil
 		}
 	}

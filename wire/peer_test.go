@@ -101,19 +101,15 @@ func TestEvents(t *testing.T) {
 
 	bubble(t, "a stuck listener holds the sender back and loses nothing", func(t *testing.T) {
 		gate, heard := make(chan struct{}), 0
-		client, _ := pair(t, &wire.Options{OnEvent: func(wire.Event) { <-gate; heard++ }})
-		name := strings.Repeat("x", 1<<20)
-		sent := async(func() (err error) {
-			for range 22 {
-				err = errors.Join(err, client.Emit(name, nil, ""))
-			}
-			return err
-		})
-		stillBlocked(t, "Emit", sent)
+		a, b := memory(t)
+		start(t, a, &wire.Options{Handler: func(context.Context, *wire.Request) (any, error) { <-gate; heard++; return nil, nil }})
+		line := `{"jsonrpc":"2.0","method":"` + strings.Repeat("x", 128<<10) + "\"}\n"
+		sent := write(b, []byte(strings.Repeat(line, 135)))
+		stillBlocked(t, "the sender", sent)
 		close(gate)
 		check(t, <-sent)
 		synctest.Wait()
-		equal(t, "events heard", heard, 22)
+		equal(t, "notifications heard", heard, 135)
 	})
 }
 
@@ -160,7 +156,7 @@ func TestClose(t *testing.T) {
 		waited := async(func() error { server.Wait(); return nil })
 		stillBlocked(t, "Wait", waited)
 		close(gate)
-		<-waited
+		check(t, <-waited)
 	})
 
 	bubble(t, "a connection that will not close does not hold it up", func(t *testing.T) {
@@ -279,8 +275,7 @@ func TestIdlePeersAreSmall(t *testing.T) {
 		client, server := socketPair(t, &wire.Options{Handler: echo})
 		w := must(client.Open(nil))
 		must(w.Write(bulk))
-		check(t, client.Call(t.Context(), "m", nil, nil))
-		check(t, client.Call(t.Context(), "m", nil, nil))
+		check(t, client.Call(t.Context(), "m", bulk[:10<<10], nil))
 		must(io.ReadFull(server.Inbound(w.ID()), bulk))
 	}
 	if each := (heap() - before) / (2 * pairs); each > 10<<10 {
