@@ -145,7 +145,7 @@ func (t *Terminal) csi(s *sequence) bool {
 			t.cursorStyle = s.arg(0)
 		}
 	case greater | 'm', greater | 'n': // XTMODKEYS
-		if s.arg(0) == 4 || s.arg(0) == 0 && s.n == 1 && s.final == 'm' {
+		if s.arg(0) == 4 || s.bare && s.final == 'm' {
 			t.modifyOtherKeys = min(s.arg(1), 3)
 		}
 	case greater | 'u':

@@ -45,7 +45,8 @@ func (h *history) tip() *block {
 	}
 	var b *block
 	for len(h.blocks) > 0 && (h.rows-h.blocks[0].rows >= maxHistory || h.bytes > maxHistoryBytes) {
-		b, h.blocks = h.blocks[0], slices.Delete(h.blocks, 0, 1)
+		b = h.blocks[0]
+		h.blocks = slices.Delete(h.blocks, 0, 1)
 		h.rows, h.bytes = h.rows-b.rows, h.bytes-len(b.data)
 	}
 	size = min(size, blockBytes)

@@ -37,7 +37,9 @@ func (t *Terminal) reply(format string, args ...any) {
 	}
 }
 
-// queryCSI reports whether s is a query, and answers it if vt can.
+// queryCSI reports whether s is a query, and answers it if vt can. Some answers
+// look like their queries but for the arguments. Those get none, or a terminal
+// with echo on would loop.
 func (t *Terminal) queryCSI(s *sequence) bool {
 	switch arg := s.arg(0); s.id() {
 	case 'c':
@@ -45,7 +47,6 @@ func (t *Terminal) queryCSI(s *sequence) bool {
 			t.reply(primaryAttributes)
 		}
 	case greater | 'c':
-		// With an argument it is an answer that was echoed, and replying would loop.
 		if arg == 0 {
 			t.reply("\x1b[>1;10;0c")
 		}
@@ -66,7 +67,7 @@ func (t *Terminal) queryCSI(s *sequence) bool {
 	case private | '$'*inter | 'p':
 		t.reply("\x1b[?%d;%d$y", arg, t.modeStatus(arg))
 	case private | 'u':
-		if arg == 0 && (t.host == nil || t.host.Kitty) {
+		if s.bare && (t.host == nil || t.host.Kitty) {
 			t.reply("\x1b[?%du", t.scr.kitty.flags)
 		}
 	case private | 'm':

@@ -56,7 +56,8 @@ const (
 type sequence struct {
 	kind                 kind
 	prefix, inter, final byte
-	n                    int
+	n                    int  // at least 1
+	bare                 bool // it has no digits
 	params               [maxParams]int
 	colons               uint64 // bit i is set if a colon comes before params[i]
 	controls             []byte // the controls found inside it
@@ -192,18 +193,18 @@ func (q *sequence) scanEscape(p []byte) int {
 }
 
 func (q *sequence) scanCSI(p []byte, i int) int {
-	value, started, malformed := 0, false, false
+	value, digits, malformed := 0, false, false
 	for ; i < len(p); i++ {
 		switch b := p[i]; {
 		case b-'0' <= 9:
-			value, started = min(value*10+int(b-'0'), maxParam), true
+			value, digits = min(value*10+int(b-'0'), maxParam), true
 			malformed = malformed || q.inter != 0
 		case b == ';' || b == ':':
 			if q.n == maxParams-1 || q.inter != 0 {
 				malformed = true
 				continue
 			}
-			q.params[q.n], value, started = value, 0, true
+			q.params[q.n], value = value, 0
 			q.n++
 			if b == ':' {
 				q.colons |= 1 << q.n
@@ -213,7 +214,7 @@ func (q *sequence) scanCSI(p []byte, i int) int {
 				return i
 			}
 		case b >= '@':
-			q.params[q.n], q.final = value, b
+			q.params[q.n], q.final, q.bare = value, b, !digits
 			q.n++
 			if malformed {
 				q.kind = kindBroken
@@ -222,8 +223,8 @@ func (q *sequence) scanCSI(p []byte, i int) int {
 		case b < '0':
 			q.addIntermediate(b)
 		default:
-			malformed = malformed || started || q.inter != 0
-			q.prefix, started = b, true
+			malformed = malformed || digits || q.n > 0 || q.prefix != 0 || q.inter != 0
+			q.prefix = b
 		}
 	}
 	return 0
