@@ -55,9 +55,10 @@ func (t *Terminal) queryCSI(s *sequence) bool {
 	case greater | 'q':
 		t.reply("\x1bP>|berth" + st)
 	case 'n':
-		if arg == 5 {
+		switch arg {
+		case 5:
 			t.reply("\x1b[0n")
-		} else if arg == 6 {
+		case 6:
 			t.reply("\x1b[%d;%dR", t.y-t.home()+1, t.x+1)
 		}
 	case private | 'n':

@@ -127,8 +127,8 @@ func (t *Terminal) feedRune(p []byte, i int) int {
 		t.cut(p, i, n)
 		return n
 	case r == utf8.RuneError && !utf8.FullRune(p[i:i+n]):
-		// Were the next thing cut, this half rune could join what follows that.
-		if next := p[i+n]; next == esc || next == enq || next == c1Lead {
+		// If the next thing is cut or held, this half rune must not end the view.
+		if next := p[i+n]; next == esc || next == enq || next >= utf8.RuneSelf {
 			t.cut(p, i, n)
 			t.view = utf8.AppendRune(t.view, r)
 		}
