@@ -1,0 +1,151 @@
+// Package cli is the berth command: it parses arguments, calls the client and
+// prints. Scripts depend on its names, flags, JSON fields and exit statuses.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/daemon"
+	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/launcher"
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/wire"
+)
+
+// Main runs this process as what its name says it is, and returns its exit status.
+func Main() int {
+	switch os.Args[0] {
+	case proctree.HolderName:
+		return holder.Main()
+	case proctree.DaemonName:
+		if err := launcher.Started(daemon.Run); err != nil {
+			fmt.Fprintln(os.Stderr, "berth:", err)
+			return statusFailed
+		}
+		return 0
+	}
+	a := &app{failure: statusFailed}
+	cmd, err := a.root().ExecuteContextC(context.Background())
+	if err != nil && !a.began { // cobra refused the command line
+		a.json = a.json || wantsJSON(os.Args[1:])
+		err = usage("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+	}
+	return a.report(err)
+}
+
+// wantsJSON finds --json in arguments that could not be parsed.
+func wantsJSON(args []string) bool {
+	for _, arg := range args {
+		if arg == "--" || arg == "--json" {
+			return arg == "--json"
+		}
+	}
+	return false
+}
+
+// An app is one run of a command.
+type app struct {
+	json    bool
+	op      string
+	began   bool // the command line was parsed
+	failure int  // the exit status for berth's own failures
+
+	home   home.Home
+	config config.Config
+	client *client.Client
+}
+
+// An action is what a command does.
+type action func(ctx context.Context, args []string) error
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "berth",
+		Short: "berth hosts coding agents in sessions that outlive terminals, crashes and upgrades",
+		Example: `  berth run -- vim notes        start a session; Ctrl-\ detaches
+  berth ls                      list sessions
+  berth attach vim              go back to one`,
+		Version:       version.String(),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetVersionTemplate("berth {{.Version}}\n")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Sessions:", []*cobra.Command{
+			a.runCommand(), a.attachCommand(), a.lsCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
+			a.stopCommand(), a.signalCommand(), a.restartCommand(), a.rmCommand(), a.pruneCommand(),
+		}},
+		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},
+		{"berth itself:", []*cobra.Command{a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+		root.SetHelpCommandGroupID(group.title)
+		root.SetCompletionCommandGroupID(group.title)
+	}
+	return root
+}
+
+// local returns a command that works whatever is wrong with the daemon or the
+// configuration. use names its arguments, and so sets their number: [X] may be
+// left out, and X… may be repeated.
+func (a *app) local(use, short string, do action) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: arity(use)}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		a.began = true
+		if cmd.Flags().Changed("op") {
+			if err := api.CheckOperationID(a.op); err != nil {
+				return err
+			}
+		}
+		if err := a.open(); err != nil {
+			return err
+		}
+		defer a.client.Close()
+		return do(cmd.Context(), args)
+	}
+	cmd.ValidArgsFunction = a.completer(use)
+	return cmd
+}
+
+// command is local for a command that uses the daemon.
+func (a *app) command(use, short string, do action) *cobra.Command {
+	return a.local(use, short, func(ctx context.Context, args []string) (err error) {
+		if a.config, err = config.Load(a.home.Config); err != nil {
+			return err
+		}
+		return do(ctx, args)
+	})
+}
+
+// changing is command for one that takes an operation id.
+func (a *app) changing(use, short string, do action) *cobra.Command {
+	cmd := a.command(use, short, do)
+	cmd.Flags().StringVar(&a.op, "op", "", "an operation `ID`: repeating the command with it changes nothing more")
+	return cmd
+}
+
+func (a *app) open() (err error) {
+	a.home, err = home.Find(os.Getenv)
+	a.client = client.New(&client.Options{Connect: func(ctx context.Context) (*wire.Peer, error) {
+		return launcher.Connect(ctx, a.home)
+	}})
+	return err
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
+)
+
+func (a *app) typeCommand() *cobra.Command {
+	var p api.TypeParams
+	cmd := a.changing("type SESSION [TEXT]", "Send text to a session", func(ctx context.Context, args []string) (err error) {
+		p.Op, p.Session = a.operation(), args[0]
+		if len(args) == 2 {
+			if p.Data, err = textArgument(args[1], api.MaxInput); err != nil {
+				return err
+			}
+		} else if !p.Enter && !p.EOF {
+			return usage("TEXT is missing; give it, or - for standard input")
+		}
+		return do(ctx, a, api.SessionType, p)
+	})
+	cmd.Long = `Send text to a session, in one piece: as a paste, if its program has bracketed
+paste on. TEXT may be - for standard input.`
+	cmd.Flags().BoolVar(&p.Enter, "enter", false, "press Enter afterwards")
+	cmd.Flags().BoolVar(&p.EOF, "eof", false, "then close a piped session's stdin, or press a terminal's C-d")
+	return cmd
+}
+
+func (a *app) keysCommand() *cobra.Command {
+	cmd := a.changing("keys SESSION KEY…", "Press keys in a session", func(ctx context.Context, args []string) error {
+		return do(ctx, a, api.SessionKeys, api.KeysParams{Op: a.operation(), Session: args[0], Keys: args[1:]})
+	})
+	cmd.Long = `Press keys in a session, encoded as its program has asked.
+
+A KEY is one character, or Enter, Escape, Tab, Space, Backspace, Up, Down, Left,
+Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, after any of
+C- (Ctrl), M- (Alt) and S- (Shift).`
+	cmd.Example = "  berth keys api C-c Up Enter"
+	return cmd
+}
+
+func (a *app) resizeCommand() *cobra.Command {
+	return a.changing("resize SESSION COLSxROWS", "Set the size of a session's terminal", func(ctx context.Context, args []string) error {
+		size, err := parseSize(args[1])
+		if err != nil {
+			return err
+		}
+		return do(ctx, a, api.SessionResize, api.ResizeParams{Op: a.operation(), Session: args[0], Size: size})
+	})
+}
+
+func (a *app) screenCommand() *cobra.Command {
+	var p api.ScreenParams
+	cmd := a.command("screen SESSION", "Print a session's screen as text", func(ctx context.Context, args []string) error {
+		p.Session = args[0]
+		screen, err := client.Do(ctx, a.client, api.SessionScreen, p)
+		if err != nil {
+			return err
+		}
+		return a.print(screen, func() string { return screen.Text })
+	})
+	cmd.Flags().BoolVar(&p.Scrollback, "scrollback", false, "start with the lines that have scrolled away")
+	cmd.Flags().BoolVar(&p.ANSI, "ansi", false, "keep colours and styles")
+	cmd.Flags().BoolVar(&p.Join, "join", false, "print a line that wrapped as one")
+	return cmd
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	var p api.LogsParams
+	var from offset
+	var ack bool
+	cmd := a.command("logs SESSION", "Print a session's output, byte for byte", func(ctx context.Context, args []string) error {
+		p.Session, p.From = args[0], from.value
+		return a.logs(ctx, p, ack)
+	})
+	cmd.Long = `Print a session's output, byte for byte.
+
+Where bytes are missing, a line on stderr says which. An offset given with
+--from that has been dropped is an error, which names the oldest there is.`
+	cmd.Flags().BoolVarP(&p.Follow, "follow", "f", false, "keep printing until the session ends")
+	cmd.Flags().Var(&from, "from", "start at this byte offset (default: the oldest)")
+	cmd.Flags().BoolVar(&p.Stderr, "stderr", false, "print a piped session's stderr instead")
+	cmd.Flags().BoolVar(&ack, "ack", false, "acknowledge what is printed, as a lossless session's reader")
+	return cmd
+}
+
+func (a *app) logs(ctx context.Context, p api.LogsParams, ack bool) error {
+	var out io.Writer = os.Stdout
+	var failed error
+	begun := false
+	opts := client.LogOptions{
+		Ack: ack,
+		OnData: func(from int64, data []byte) {
+			if !begun && p.From == nil && from > 0 {
+				a.warn(wire.Errorf(api.CodeOutputDropped, "the log has passed its limit, and starts at offset %d", from))
+			}
+			if begun = true; a.json && failed == nil {
+				failed = writeJSON(os.Stdout, api.Chunk{Data: data, From: from, Next: from + int64(len(data))})
+			}
+		},
+		OnMissing: func(span api.Span, err error) error {
+			if !begun && p.From != nil && wire.CodeOf(err) == api.CodeOutputDropped {
+				return err
+			}
+			begun = true
+			return a.noteMissing(span, err)
+		},
+	}
+	if a.json {
+		out = io.Discard
+	}
+	return cmp.Or(a.client.Logs(ctx, out, p, &opts), failed)
+}

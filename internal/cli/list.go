@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+)
+
+func (a *app) show(ctx context.Context, session string) (api.Session, error) {
+	return client.Do(ctx, a.client, api.SessionShow, api.Target{Session: session})
+}
+
+func (a *app) lsCommand() *cobra.Command {
+	var p api.ListParams
+	cmd := a.command("ls", "List running and lost sessions", func(ctx context.Context, _ []string) error {
+		sessions, err := client.Do(ctx, a.client, api.SessionList, p)
+		if err != nil {
+			return err
+		}
+		return a.print(sessions, func() string {
+			t := newTable("NAME", "ID", "STATUS", "MODE", "AGE", "COMMAND")
+			for _, s := range sessions {
+				t.add(s.Name, cell{s.ID[:8], dim}, status(s), s.Mode, age(s.StartedAt), commandLine(s.Command))
+			}
+			return t.String()
+		})
+	})
+	cmd.Aliases = []string{"list"}
+	cmd.Flags().BoolVarP(&p.All, "all", "a", false, "list ended sessions too")
+	return cmd
+}
+
+// status shows a session's status, and how it ended.
+func status(s api.Session) cell {
+	switch {
+	case s.Status == api.Running:
+		return cell{string(s.Status), green}
+	case s.Status == api.Lost:
+		return cell{string(s.Status), yellow}
+	case s.Signal != nil && s.Status == api.Stopped:
+		return cell{fmt.Sprintf("%s (%s)", s.Status, *s.Signal), dim}
+	case s.Signal != nil:
+		return cell{fmt.Sprintf("%s (%s)", s.Status, *s.Signal), red}
+	case s.ExitCode != nil && *s.ExitCode != 0:
+		return cell{fmt.Sprintf("%s (%d)", s.Status, *s.ExitCode), red}
+	case s.ExitCode != nil:
+		return cell{fmt.Sprintf("%s (0)", s.Status), dim}
+	}
+	return cell{string(s.Status), dim}
+}
+
+func (a *app) showCommand() *cobra.Command {
+	return a.command("show SESSION", "Describe a session", func(ctx context.Context, args []string) error {
+		s, err := a.show(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.print(s, func() string { return describe(s).String() })
+	})
+}
+
+func describe(s api.Session) (t table) {
+	optional := func(label, value string) {
+		if value != "" {
+			t.add(label, value)
+		}
+	}
+	t.add("name", s.Name)
+	t.add("id", s.ID)
+	t.add("status", status(s))
+	t.add("command", commandLine(s.Command))
+	t.add("folder", s.Cwd)
+	mode := []string{string(s.Mode)}
+	if s.Mode == api.TTY {
+		mode[0] = fmt.Sprintf("tty %dx%d", s.Cols, s.Rows)
+	}
+	if s.Lossless {
+		mode = append(mode, "lossless")
+	}
+	if s.Trace {
+		mode = append(mode, "traced")
+	}
+	t.add("mode", strings.Join(mode, ", "))
+	if s.PID != nil {
+		t.add("pid", fmt.Sprintf("%d (holder %d)", *s.PID, *s.HolderPID))
+	}
+	t.add("started", s.StartedAt.Local().Format(time.RFC3339))
+	if s.StoppedAt != nil {
+		t.add("ended", s.StoppedAt.Local().Format(time.RFC3339))
+	}
+	if s.Run > 1 {
+		t.add("restarts", s.Run-1)
+	}
+	t.add("output", fmt.Sprint(s.OutputBytes, " bytes"))
+	if s.Mode == api.Pipe {
+		t.add("stderr", fmt.Sprint(s.StderrBytes, " bytes"))
+	}
+	optional("variables", strings.Join(s.EnvNames, " "))
+	optional("client id", s.ClientID)
+	optional("session id", s.SessionID)
+	optional("adapter session id", s.AdapterSessionID)
+	optional("metadata", string(s.Metadata))
+	return t
+}
+
+func (a *app) psCommand() *cobra.Command {
+	return a.command("ps SESSION", "Show a session's process tree", func(ctx context.Context, args []string) error {
+		processes, err := client.Do(ctx, a.client, api.SessionProcesses, api.Target{Session: args[0]})
+		if err != nil {
+			return err
+		}
+		return a.print(processes, func() string { return processTree(processes).String() })
+	})
+}
+
+func processTree(processes []api.Process) table {
+	children := map[int][]api.Process{}
+	inTree := map[int]bool{}
+	for _, p := range processes { // parents come first
+		parent := p.ParentPID
+		if inTree[p.PID] = true; !inTree[parent] {
+			parent = 0
+		}
+		children[parent] = append(children[parent], p)
+	}
+	t := newTable("PID", "PPID", "PGID", "STATE", "COMMAND")
+	var walk func(parent int, indent string)
+	walk = func(parent int, indent string) {
+		for _, p := range children[parent] {
+			t.add(p.PID, p.ParentPID, p.PGID, p.State, indent+commandLine(p.Argv))
+			walk(p.PID, indent+"  ")
+		}
+	}
+	walk(0, "")
+	return t
+}
+
+func (a *app) eventsCommand() *cobra.Command {
+	var after int64
+	var follow bool
+	cmd := a.command("events", "Print the event log", func(ctx context.Context, _ []string) error {
+		return a.client.Events(ctx, after, follow, func(e api.Event) error {
+			return a.print(e, func() string {
+				return fmt.Sprintf("%-6d %s  %-16s %-8.8s  %s\n", e.Cursor, e.Time.Local().Format(time.DateTime), e.Type, e.SessionID, plain(summary(e)))
+			})
+		})
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new events")
+	cmd.Flags().Int64Var(&after, "after", 0, "start after this `CURSOR`; 0 is the log's start")
+	return cmd
+}
+
+// summary shows an event's data in a few words.
+func summary(e api.Event) string {
+	var s api.Session
+	var p api.ProcessEvent
+	switch {
+	case e.Type == api.EventSessionStarted && json.Unmarshal(e.Data, &s) == nil:
+		return s.Name + ": " + commandLine(s.Command)
+	case strings.HasPrefix(e.Type, "session.") && json.Unmarshal(e.Data, &s) == nil && s.Name != "":
+		return s.Name + ": " + status(s).text
+	case strings.HasPrefix(e.Type, "process.") && json.Unmarshal(e.Data, &p) == nil && p.PID != 0:
+		return fmt.Sprintf("pid %d: %s", p.PID, commandLine(p.Argv))
+	}
+	return string(e.Data)
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+)
+
+type runFlags struct {
+	api.RunParams
+	detached, pipe bool
+	size           string
+	env            []string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	var cmd *cobra.Command
+	cmd = a.changing("run [COMMAND…]", "Start a session, and attach to it", func(ctx context.Context, args []string) error {
+		if cmd.Flags().Changed("name") {
+			if err := api.CheckName(f.Name); err != nil {
+				return err
+			}
+		}
+		return a.run(ctx, f, args)
+	})
+	cmd.Long = `Start a session, and attach to it. With no COMMAND it runs your shell.
+
+Where stdin or stdout is not a terminal the session is piped and lossless, so
+it fits in a pipeline. berth exits with the program's status.`
+	cmd.Example = `  berth run -- vim notes
+  berth run -d --name api -e PORT=8080 -- npm start
+  berth run -- sort < names | head`
+	cmd.PreRun = a.passesStatus
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.BoolVarP(&f.detached, "detach", "d", false, "print the session's id and return")
+	flags.StringVar(&f.Name, "name", "", "the session's `NAME` (default: after the command)")
+	flags.BoolVar(&f.pipe, "pipe", false, "give it pipes, and no terminal")
+	flags.StringVar(&f.Cwd, "cwd", "", "its working `FOLDER` (default: this one)")
+	flags.StringArrayVarP(&f.env, "env", "e", nil, "set a variable, as `NAME=VALUE`, or NAME for its value here; kept for restarts")
+	flags.StringVar(&f.size, "size", "", "its terminal's size, as `COLSxROWS`, until a viewer sets one (default 80x24)")
+	flags.BoolVar(&f.Trace, "trace", false, "report every process that it starts, however short-lived")
+	flags.BoolVar(&f.Lossless, "lossless", false, "make it wait for a reader that acknowledges its output")
+	return cmd
+}
+
+// passesStatus marks a command whose exit status is its program's.
+func (a *app) passesStatus(*cobra.Command, []string) { a.failure = statusOwn }
+
+func (a *app) run(ctx context.Context, f runFlags, command []string) (err error) {
+	p := f.RunParams
+	p.Op, p.Command, p.Inherit = a.operation(), command, inherit()
+	if p.Cwd, err = filepath.Abs(p.Cwd); err != nil {
+		return fmt.Errorf("cannot tell the working folder (%w); change to another, or give --cwd", err)
+	}
+	if p.Env, err = parseEnv(f.env); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(append(command, p.Cwd), func(s string) bool { return !utf8.ValidString(s) }); i >= 0 {
+		return usage("%q is not UTF-8, which a session's command and folder must be", append(command, p.Cwd)[i])
+	}
+	if f.size != "" {
+		if p.Size, err = parseSize(f.size); err != nil {
+			return err
+		}
+	}
+	switch {
+	case f.pipe, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
+		p.Mode, p.Lossless = api.Pipe, p.Lossless || !f.detached
+	case !f.detached:
+		p.AwaitAttach = true
+		if f.size == "" {
+			p.Size = terminalSize()
+		}
+	}
+
+	session, err := client.Do(ctx, a.client, api.SessionRun, p)
+	if err != nil {
+		return err
+	} else if f.detached {
+		return a.print(session, func() string { return session.ID + "\n" })
+	}
+	return a.attach(ctx, session, attachFlags{launched: true, keepSize: f.size != ""})
+}
+
+// inherit returns what a session started from here inherits.
+func inherit() *api.Inherit {
+	in := &api.Inherit{Umask: syscall.Umask(0), Env: [][]byte{}}
+	syscall.Umask(in.Umask)
+	for _, v := range os.Environ() {
+		in.Env = append(in.Env, []byte(v))
+	}
+	return in
+}
+
+// parseEnv reads -e flags. Its errors show no value.
+func parseEnv(flags []string) (map[string]string, error) {
+	env := map[string]string{}
+	for i, flag := range flags {
+		name, value, ok := strings.Cut(flag, "=")
+		if !ok {
+			value, ok = os.LookupEnv(name)
+		}
+		if !ok || name == "" {
+			return nil, usage("-e number %d is neither NAME=VALUE nor the name of a variable that is set", i+1)
+		}
+		if !utf8.ValidString(name + value) {
+			return nil, usage("-e %q is not UTF-8; export it instead", name)
+		}
+		env[name] = value
+	}
+	return env, nil
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
+)
+
+type waitFlags struct {
+	any, idle bool
+	pattern   *string
+	from      offset
+	timeout   duration
+}
+
+// waited is a session for which the wait is over.
+type waited struct {
+	api.Session
+	Match *api.Match `json:"match,omitempty"`
+}
+
+func (a *app) waitCommand() *cobra.Command {
+	var f waitFlags
+	var pattern string
+	cmd := a.command("wait SESSION…", "Wait for sessions to end, or to print something", func(ctx context.Context, args []string) error {
+		switch {
+		case f.pattern != nil && f.idle:
+			return usage("give --for or --idle, not both")
+		case f.pattern == nil && f.from.value != nil:
+			return usage("--from goes with --for")
+		}
+		if _, err := regexp.Compile(pattern); err != nil {
+			return usage("--for: %v", err)
+		}
+		return f.timeout.within(ctx, strings.Join(args, ", "), func(ctx context.Context) error { return a.wait(ctx, f, args) })
+	})
+	cmd.Long = `Wait for sessions to end, and exit as the first of them that failed did.
+
+With --for, wait for text instead: output since the last input, less its escape
+sequences, must match REGEX, in which ^ and $ match at each line. The exit
+status is 4 if the session ends first, and 124 if --timeout runs out.`
+	cmd.Example = `  berth type repl '6 * 7' --enter && berth wait repl --for '^42$' --timeout 10s`
+	cmd.PreRun = func(cmd *cobra.Command, args []string) {
+		if cmd.Flags().Changed("for") {
+			f.pattern = &pattern
+		} else if !f.idle {
+			a.passesStatus(cmd, args)
+		}
+	}
+	cmd.Flags().BoolVar(&f.any, "any", false, "return for the first of them, and print its name")
+	cmd.Flags().StringVar(&pattern, "for", "", "wait for output that matches `REGEX`")
+	cmd.Flags().Var(&f.from, "from", "with --for, search from this byte offset")
+	cmd.Flags().BoolVar(&f.idle, "idle", false, "wait for an agent to finish its turn")
+	cmd.Flags().Var(&f.timeout, "timeout", "give up after this long")
+	return cmd
+}
+
+func (a *app) wait(ctx context.Context, f waitFlags, refs []string) error {
+	results := make([]waited, len(refs))
+	for i, ref := range refs { // a wrong name is reported at once, and ids outlast names
+		var err error
+		if results[i].Session, err = a.show(ctx, ref); err != nil {
+			return err
+		}
+	}
+	type outcome struct {
+		index  int
+		result waited
+		err    error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	outcomes := make(chan outcome, len(refs))
+	for i, w := range results {
+		go func() {
+			result, err := a.waitOne(ctx, f, w.Session)
+			outcomes <- outcome{i, result, err}
+		}()
+	}
+	for left := len(refs); left > 0; left-- {
+		got := <-outcomes
+		if code := wire.CodeOf(got.err); code == api.CodeSessionEnded || code == api.CodeSessionLost {
+			if f.any && left > 1 { // another may still get there
+				continue
+			}
+			return exit{statusEnded, got.err}
+		} else if got.err != nil {
+			return got.err
+		}
+		if results[got.index] = got.result; f.any {
+			results = []waited{got.result}
+			break
+		}
+	}
+
+	err := a.print(results, func() string {
+		if f.any {
+			return results[0].Name + "\n"
+		}
+		return ""
+	})
+	for _, w := range results {
+		if err == nil && f.pattern == nil && !f.idle {
+			err = passOn(w.Session)
+		}
+	}
+	return err
+}
+
+func (a *app) waitOne(ctx context.Context, f waitFlags, s api.Session) (w waited, err error) {
+	w.Session = s
+	switch {
+	case f.pattern != nil:
+		w.Match, err = a.expect(ctx, s, *f.pattern, f.from.value)
+	case f.idle && s.Status != api.Running:
+		err = wire.Errorf(api.CodeSessionEnded, "session %s is not running", s.Name)
+	case f.idle:
+		err = wire.Errorf(api.CodeConflict, "berth cannot tell when %s is idle, since it is not a known agent; wait for its prompt with --for", s.Name)
+	default:
+		w.Session, err = client.Do(ctx, a.client, api.SessionWait, api.WaitParams{Session: s.ID, Run: s.Run})
+	}
+	return w, err
+}
+
+// expect fixes the offsets first, so that a retry searches the same text.
+func (a *app) expect(ctx context.Context, s api.Session, pattern string, from *int64) (*api.Match, error) {
+	p := api.ExpectParams{Session: s.ID, Pattern: pattern, From: from}
+	if from == nil {
+		offsets, err := client.Do(ctx, a.client, api.SessionOffsets, api.Target{Session: s.ID})
+		if err != nil {
+			return nil, err
+		}
+		p.From, p.StderrFrom, p.SkipDropped = &offsets.Stdout.Input, &offsets.Stderr.Input, true
+	}
+	match, err := client.Do(ctx, a.client, api.SessionExpect, p)
+	return &match, err
+}

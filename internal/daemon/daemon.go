@@ -1,0 +1,120 @@
+// Package daemon wires the services together and listens for their callers.
+// There is one daemon for each home. It may be killed at any moment.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/version"
+)
+
+const (
+	keptEvents = 1_000_000
+	tidyEvery  = time.Hour
+	// stopDelay lets the answer to daemon.stop leave before the connection closes.
+	stopDelay = 20 * time.Millisecond
+)
+
+// Run is the daemon. It calls ready once it listens, and returns when it is
+// told to stop. Sessions go on without it.
+func Run(ctx context.Context, h home.Home, ready func()) error {
+	proctree.Spare(proctree.DaemonName)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	relisten := make(chan os.Signal, 1)
+	signal.Notify(relisten, syscall.SIGUSR1, syscall.SIGHUP)
+	defer signal.Stop(relisten)
+
+	if err := h.Create(); err != nil {
+		return err
+	}
+	lock, err := h.Lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	socket, err := h.DaemonSocket()
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(h.Database(), events.Schema, dispatch.Schema, session.Schema)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	publishBinary(h)
+
+	log := events.New(db)
+	sessions, err := session.Open(h, db, log)
+	if err != nil {
+		return err
+	}
+	defer sessions.Close()
+
+	table := dispatch.New(db)
+	sessions.Bind(table)
+	dispatch.Bind(table, api.EventsList, log.List)
+	dispatch.Bind(table, api.DaemonStatus, func(context.Context, api.Empty) (api.Daemon, error) {
+		return api.Daemon{Running: true, PID: new(os.Getpid()), Socket: socket, Version: new(version.String())}, nil
+	})
+	dispatch.Bind(table, api.DaemonStop, func(context.Context, api.Empty) (api.Empty, error) {
+		time.AfterFunc(stopDelay, stop)
+		return api.Empty{}, nil
+	})
+
+	server := &server{table: table, closing: make(chan struct{})}
+	defer server.close()
+	if err := server.listen(socket); err != nil {
+		return err
+	}
+	ready()
+
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	for tidy := time.NewTimer(time.Minute); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-relisten: // a client found the socket gone
+			if _, err := os.Stat(socket); err != nil {
+				warn("listen again", server.listen(socket))
+			}
+		case <-tidy.C:
+			chores.Go(func() { warn("tidy the database", errors.Join(log.Trim(keptEvents), table.Forget(time.Now()))) })
+			tidy.Reset(tidyEvery)
+		}
+	}
+}
+
+// publishBinary makes this binary the berth that sessions find on their PATH.
+func publishBinary(h home.Home) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err == nil {
+		err = home.Relink(filepath.Join(h.Bin(), "berth"), self)
+	}
+	warn("link the binary for sessions", err)
+}
+
+func warn(what string, err error) {
+	if err != nil {
+		slog.Warn("the daemon cannot "+what, "error", err)
+	}
+}

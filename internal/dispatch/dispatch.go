@@ -1,0 +1,136 @@
+// Package dispatch is the one table through which every front door reaches an
+// operation, so that validation, permission and idempotency are the same for
+// all of them.
+package dispatch
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"syscall"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/turns"
+	"github.com/berth/berth/wire"
+)
+
+// A Caller is who is at the other end of a connection. It never comes from a parameter.
+type Caller struct {
+	// ID is "owner" or a session's id. Each caller has its own operation ids.
+	ID string
+	// May reports whether the caller has a permission.
+	May func(api.Permission) bool
+}
+
+// Owner is the user who owns the home.
+var Owner = Caller{ID: "owner", May: func(api.Permission) bool { return true }}
+
+// A Call is what a handler can learn about the call that it serves.
+type Call struct {
+	Caller Caller
+	// Peer is the connection, for methods that open streams.
+	Peer *wire.Peer
+	// Op is the call's operation; nil, which is safe to use, if it has no id.
+	Op *Op
+}
+
+type callKey struct{}
+
+// From returns the call that ctx belongs to, or the zero Call.
+func From(ctx context.Context) Call {
+	call, _ := ctx.Value(callKey{}).(Call)
+	return call
+}
+
+// A Table maps methods to their handlers. Bind them all before the first call.
+type Table struct {
+	db       *store.DB
+	handlers map[string]handler
+	running  turns.Locks[opKey]
+}
+
+type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, error)
+
+// New returns an empty table that records operations in db.
+func New(db *store.DB) *Table {
+	return &Table{db: db, handlers: map[string]handler{}}
+}
+
+// Bind makes handle the implementation of m. It gets only parameters that
+// have passed their Validate method, from callers that have m's permission.
+func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P) (R, error)) {
+	t.handlers[m.Name] = func(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
+		if !caller.May(m.Permission) {
+			return nil, wire.Errorf(api.CodeForbidden, "%s needs the %s permission", m.Name, m.Permission)
+		}
+		var params P
+		if err := decode(req.Params, &params); err != nil {
+			return nil, err
+		}
+		run := func(op *Op) (any, error) {
+			return handle(context.WithValue(ctx, callKey{}, Call{caller, req.Peer, op}), params)
+		}
+		changing, ok := any(&params).(api.Changing)
+		if !ok {
+			return run(nil)
+		}
+		id := &changing.Operation().OperationID
+		if *id == "" {
+			*id = req.IdempotencyKey
+		}
+		if *id == "" {
+			return run(nil)
+		}
+		if err := api.CheckOperationID(*id); err != nil {
+			return nil, err
+		}
+		return t.once(ctx, opKey{caller.ID, *id}, fingerprint(m.Name, params), run)
+	}
+}
+
+// Unbound returns the declared methods that have no handler.
+func (t *Table) Unbound() (names []string) {
+	for _, m := range api.Methods() {
+		if t.handlers[m.Name] == nil {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// Serve answers one request from caller.
+func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
+	handle := t.handlers[req.Method]
+	if handle == nil {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "there is no method %.80q; berth call --list names them all", req.Method)
+	}
+	result, err := handle(ctx, caller, req)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = wire.Errorf(api.CodeStorageFull, "the disk is full (%v); free some space, for example with berth prune", err)
+	}
+	return result, err
+}
+
+func decode(text json.RawMessage, params any) error {
+	if len(text) > 0 {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(params)
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			if wrong.Field == "" {
+				return wire.Errorf(wire.CodeInvalidArgument, "the parameters must be a JSON object")
+			}
+			field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+			return wire.Errorf(wire.CodeInvalidArgument, "the parameter %q cannot be a JSON %s", field, wrong.Value)
+		} else if err != nil {
+			return wire.Errorf(wire.CodeInvalidArgument, "bad parameters: %s", strings.TrimPrefix(err.Error(), "json: "))
+		}
+	}
+	if v, ok := params.(interface{ Validate() error }); ok {
+		return v.Validate()
+	}
+	return nil
+}

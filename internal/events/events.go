@@ -1,0 +1,100 @@
+// Package events is the durable event log. An event commits together with the
+// change that it tells of, and readers wait for the next without polling.
+package events
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+// Schema is the log's tables. Trim always leaves the newest row, so a cursor
+// is never used twice.
+var Schema = store.Schema{Name: "events", Steps: []string{`
+	CREATE TABLE events (
+		cursor  INTEGER PRIMARY KEY,
+		type    TEXT NOT NULL,
+		time    INTEGER NOT NULL,
+		session TEXT NOT NULL,
+		data    TEXT NOT NULL
+	);
+	CREATE INDEX events_of_session_ends ON events (session) WHERE type IN ('session.ended', 'session.lost');
+`}}
+
+// maxPageBytes ends a page early, so that large events still fit a message.
+const maxPageBytes = 4 << 20
+
+// A Log is the event log of one database.
+type Log struct {
+	db *store.DB
+	// Bell rings after each commit that added an event.
+	bell.Bell
+}
+
+// New returns the log in db.
+func New(db *store.DB) *Log { return &Log{db: db} }
+
+// Append adds an event to tx. sessionID may be empty.
+func (l *Log) Append(tx *store.Tx, kind string, at time.Time, sessionID string, data any) error {
+	text, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	tx.After(l.Ring)
+	_, err = tx.Exec("INSERT INTO events (type, time, session, data) VALUES (?, ?, ?, ?)",
+		kind, at.UnixMilli(), sessionID, string(text))
+	return err
+}
+
+// List implements events.list.
+func (l *Log) List(ctx context.Context, p api.EventsParams) (page api.EventPage, err error) {
+	err = l.Until(ctx, func() (bool, error) {
+		page, err = l.page(p.After, cmp.Or(p.Limit, api.MaxEventPage))
+		return !p.Wait || len(page.Events) > 0, err
+	})
+	return page, err
+}
+
+func (l *Log) page(after int64, limit int) (api.EventPage, error) {
+	events, err := store.All(l.db, scan, "SELECT * FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?", after, limit)
+	page := api.EventPage{Events: events, Cursor: after}
+	if len(events) > 0 && after > 0 && events[0].Cursor != after+1 {
+		return page, wire.Errorf(api.CodeCursorExpired,
+			"the events after %d have been removed; the oldest is %d, so go on after %d", after, events[0].Cursor, events[0].Cursor-1)
+	}
+	size := 0
+	for i, e := range events {
+		page.Events, page.Cursor = events[:i+1], e.Cursor
+		if size += len(e.Data); size > maxPageBytes {
+			break
+		}
+	}
+	return page, err
+}
+
+// Ends returns a session's ended and lost events, newest first.
+func (l *Log) Ends(sessionID string) ([]api.Event, error) {
+	return store.All(l.db, scan,
+		"SELECT * FROM events WHERE session = ? AND type IN ('session.ended', 'session.lost') ORDER BY cursor DESC", sessionID)
+}
+
+// Trim removes all but the newest keep events, which is at least 1.
+func (l *Log) Trim(keep int) error {
+	return l.db.Write(func(tx *store.Tx) error {
+		_, err := tx.Exec("DELETE FROM events WHERE cursor <= (SELECT max(cursor) FROM events) - ?", keep)
+		return err
+	})
+}
+
+func scan(scan store.Scan) (e api.Event, err error) {
+	var millis int64
+	err = scan(&e.Cursor, &e.Type, &millis, &e.SessionID, (*[]byte)(&e.Data))
+	e.Time = time.UnixMilli(millis).UTC()
+	return e, err
+}

@@ -1,0 +1,360 @@
+package holder
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/outlog"
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/unixsock"
+	"github.com/berth/berth/internal/vt"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	journalName  = "journal"
+	journalLimit = 32 << 20
+	// maxNoteArgv bounds the command line in one process event.
+	maxNoteArgv = 32 << 10
+	// attachWait is how long AwaitAttach holds output back.
+	attachWait = 2 * time.Second
+	// hangupWait is how long a program has to act on SIGHUP with its terminal still open.
+	hangupWait = 250 * time.Millisecond
+)
+
+// A holder's run goes through these steps, in order:
+//
+//  1. start locks the folder, listens, starts the program and records that.
+//  2. The leader exits, by itself or after stop.
+//  3. finish ends what is left of the tree, and stores the last output.
+//  4. It saves the screen and the exit, closes the socket and unlocks.
+//  5. It publishes the exit, and viewers get their last bytes.
+//
+// So whoever learns of the exit finds everything on disk, and can start the next run.
+type holder struct {
+	options wire.Options
+	work    sync.WaitGroup // the run, and each connection
+	started atomic.Bool    // the fields up to mu are set
+
+	spec     Spec
+	lock     *os.File
+	listener *net.UnixListener
+	record   *os.File
+	journal  *outlog.Writer
+	tree     *proctree.Tree
+	stdin    *os.File  // the terminal's master, or a pipe
+	outputs  []*output // by Stream
+	pumps    sync.WaitGroup
+	turn     chan struct{} // held while writing to stdin
+	watched  func()        // lets the pumps begin
+	ended    chan struct{}
+
+	changed bell.Bell // state has changed
+	moved   bell.Bell // a log has grown or been acknowledged, or the run is stopping or over
+
+	mu       sync.Mutex
+	state    State
+	stopping bool
+	term     *vt.Terminal // nil when piped
+	viewers  []*viewer    // the one that attached or typed last is last
+	viewerID int
+	replies  []byte // answers to queries, on their way to the program
+	replying bool
+	unswept  int // bytes of output since memory was last given back
+	sweeper  *time.Timer
+}
+
+func newHolder() *holder {
+	return &holder{turn: make(chan struct{}, 1), ended: make(chan struct{})}
+}
+
+func (h *holder) start(spec Spec) (_ State, err error) {
+	h.spec = spec
+	if h.lock, err = spec.Dir.Lock(); err != nil {
+		return State{}, err
+	}
+	defer func() {
+		if err != nil {
+			h.abandon()
+		}
+	}()
+	// A new daemon that found the lock free has taken this run to be void.
+	if os.Getppid() != spec.DaemonPID {
+		return State{}, errors.New("the daemon that asked for this session is gone")
+	}
+	if h.listener, err = unixsock.Listen(spec.Socket); err != nil {
+		return State{}, err
+	}
+	if spec.AgentLink != "" {
+		if err := linkAgent(spec.AgentLink, spec.Agent); err != nil {
+			return State{}, err
+		}
+	}
+	stdio, err := h.openStdio()
+	if err != nil {
+		return State{}, err
+	}
+	if err := h.openFiles(); err != nil {
+		return State{}, err
+	}
+
+	env := make([]string, len(spec.Env))
+	for i, v := range spec.Env {
+		env[i] = string(v)
+	}
+	h.spec.Env = nil
+	umask := syscall.Umask(spec.Umask)
+	h.tree, err = proctree.Start(proctree.Spec{
+		Path: spec.Path, Argv: spec.Argv, Env: env, Dir: spec.Cwd,
+		Stdio: stdio, TTY: spec.Mode == api.TTY, Trace: spec.Trace,
+	}, h.note)
+	syscall.Umask(umask)
+	if err != nil {
+		return State{}, wire.Errorf(api.CodeStartFailed, "cannot run %q: %v", spec.Argv[0], explainExec(err))
+	}
+	// The terminal's end stays open here, so that a program can close and reopen it.
+	if spec.Mode == api.Pipe {
+		for _, f := range stdio {
+			f.Close()
+		}
+	}
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.state.Leader = h.tree.Leader()
+	h.save()
+	h.startPumps()
+	h.started.Store(true)
+	h.work.Go(func() { unixsock.Serve(h.listener, func(conn *net.UnixConn, _ int) { h.accept(conn) }) })
+	h.work.Go(func() {
+		h.finish()
+		stdio[0].Close()
+	})
+	return h.state, nil
+}
+
+func explainExec(err error) error {
+	failure, ok := errors.AsType[*os.PathError](err)
+	switch {
+	case !ok || failure.Op == "chdir":
+		return err
+	case errors.Is(err, syscall.ENOEXEC):
+		return errors.New("it is not a program for this machine; a script needs a #! line")
+	case errors.Is(err, syscall.ENOENT):
+		return errors.New("its interpreter is missing; check its #! line")
+	}
+	return failure.Err
+}
+
+// openFiles opens the logs where the last run left them, and takes the record's space.
+func (h *holder) openFiles() (err error) {
+	dir := h.spec.Dir
+	h.state = State{Seq: 1, Record: Record{
+		Version: Version, Run: h.spec.Run, HolderPID: os.Getpid(), StartedAt: time.Now().UTC(), Size: h.spec.Size,
+	}}
+	last, _ := dir.Record(h.spec.Run - 1) // without it, a reader starts again at the oldest byte
+	for s, o := range h.outputs {
+		extent, err := dir.Extent(Stream(s))
+		if err != nil {
+			return err
+		}
+		if o.log, err = outlog.Open(string(dir), Stream(s).String(), h.spec.LogLimit); err != nil {
+			return err
+		}
+		o.end = o.log.End()
+		h.state.Marks[s] = Marks{Start: o.end, Input: o.end, Acked: min(max(last.Marks[s].Acked, extent.Oldest), o.end)}
+	}
+	if h.journal, err = outlog.Open(string(dir), journalName, journalLimit); err != nil {
+		return err
+	}
+	if h.record, err = os.OpenFile(dir.file("run", h.spec.Run), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
+		return err
+	}
+	return writeRecord(h.record, h.state.Record)
+}
+
+// abandon undoes a start that failed. Descriptors go with the process.
+func (h *holder) abandon() {
+	if h.listener != nil {
+		h.listener.Close()
+	}
+	if h.record != nil {
+		h.spec.Dir.Forget(h.spec.Run)
+	}
+	Unlock(h.lock)
+}
+
+// save writes the record. The caller holds mu.
+func (h *holder) save() { h.warn("save the record", writeRecord(h.record, h.state.Record)) }
+
+// publish tells watchers of a change. The caller holds mu.
+func (h *holder) publish() {
+	h.state.Seq++
+	h.changed.Ring()
+}
+
+func (h *holder) warn(what string, err error) {
+	if err != nil {
+		slog.Warn("a holder cannot "+what, "session", h.spec.Session, "error", err)
+	}
+}
+
+// note journals a process event.
+func (h *holder) note(e proctree.Event) {
+	note := Note{Type: api.EventProcessStarted, Time: time.Now(), Data: api.ProcessEvent{Process: process(e.Process)}}
+	note.Data.State = ""
+	if e.Exited {
+		note.Type = api.EventProcessExited
+	}
+	if e.Status != nil {
+		note.Data.ExitCode, note.Data.Signal = outcome(*e.Status)
+	}
+	line, _ := json.Marshal(note)
+	line = append(line, '\n')
+	if n, err := h.journal.Write(line); err != nil {
+		h.journal.Skip(int64(len(line) - n))
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.publish()
+}
+
+func process(p proctree.Process) api.Process {
+	argv, room := []string{}, maxNoteArgv
+	for _, arg := range p.Argv {
+		if room -= len(arg) + 1; room < 0 {
+			argv = append(argv, arg[:len(arg)+1+room]+"…")
+			break
+		}
+		argv = append(argv, arg)
+	}
+	return api.Process{PID: p.PID, ParentPID: p.ParentPID, PGID: p.PGID, Argv: argv, State: p.State}
+}
+
+func outcome(status proctree.Status) (code *int, signal *string) {
+	if status.Signal != 0 {
+		return nil, new(proctree.SignalName(status.Signal))
+	}
+	return &status.Code, nil
+}
+
+// finish waits for the leader, and takes the run through its last steps.
+func (h *holder) finish() {
+	<-h.tree.Exited()
+	exit := &Exit{At: time.Now().UTC()}
+	exit.Code, exit.Signal = outcome(h.tree.Status())
+	h.mu.Lock()
+	exit.Stopped = h.stopping
+	h.mu.Unlock()
+
+	if exit.Stopped { // the rest has had stop's signal, and has stop's grace
+		h.warn("end its tree", h.tree.End(0, time.Duration(1<<62)))
+	} else {
+		h.warn("end its tree", h.tree.End(syscall.SIGTERM, h.spec.Grace))
+	}
+	for _, o := range h.outputs {
+		o.drain()
+	}
+	h.moved.Ring()
+	h.pumps.Wait()
+	h.stdin.Close()
+	for _, o := range h.outputs {
+		o.src.Close()
+		h.warn("sync its log", o.log.Close())
+	}
+	h.warn("sync its journal", h.journal.Close())
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.term != nil {
+		h.warn("save the screen", h.spec.Dir.saveScreen(h.spec.Run, h.term.Snapshot()))
+	}
+	h.state.Exit = exit
+	h.save()
+	h.warn("sync the record", errors.Join(h.record.Sync(), h.lock.Sync()))
+	h.listener.Close()
+	Unlock(h.lock)
+
+	h.publish()
+	h.moved.Ring()
+	close(h.ended)
+	for _, v := range h.viewers {
+		v.leave(h.term)
+	}
+}
+
+func (h *holder) watch(ctx context.Context, p Watch) (state State, err error) {
+	err = h.changed.Until(ctx, func() (bool, error) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		state = h.state
+		return state.Seq != p.Seen, nil
+	})
+	return state, err
+}
+
+// stop ends the tree, and returns once the run is over. Having begun, it goes
+// on whether or not its caller stays.
+func (h *holder) stop(_ context.Context, p api.StopParams) (api.Empty, error) {
+	sig, grace := syscall.SIGHUP, h.spec.Grace
+	if !p.Hangup {
+		var err error
+		if sig, err = proctree.ParseSignal(p.Signal); err != nil {
+			return api.Empty{}, err
+		}
+	}
+	if p.GraceMs != nil {
+		grace = time.Duration(*p.GraceMs) * time.Millisecond
+	}
+	h.mu.Lock()
+	h.stopping = true
+	h.mu.Unlock()
+	h.moved.Ring()
+	h.watched()
+
+	if p.Hangup {
+		defer time.AfterFunc(hangupWait, func() { h.stdin.Close() }).Stop()
+	}
+	if err := h.tree.End(sig, grace); err != nil {
+		return api.Empty{}, err
+	}
+	<-h.ended
+	return api.Empty{}, nil
+}
+
+func (h *holder) signal(_ context.Context, p api.SignalParams) (api.Empty, error) {
+	sig, err := proctree.ParseSignal(p.Signal)
+	if err != nil {
+		return api.Empty{}, err
+	}
+	select {
+	case <-h.tree.Exited():
+		return api.Empty{}, errEnded()
+	default:
+	}
+	h.tree.Touch()
+	if p.Group {
+		return api.Empty{}, syscall.Kill(-h.tree.Leader().PID, sig)
+	}
+	return api.Empty{}, h.tree.SignalLeader(sig)
+}
+
+func (h *holder) processes(context.Context, api.Target) ([]api.Process, error) {
+	list := []api.Process{}
+	for _, p := range h.tree.List() {
+		list = append(list, process(p))
+	}
+	return list, nil
+}
+
+func errEnded() error { return wire.Errorf(api.CodeSessionEnded, "the session has ended") }

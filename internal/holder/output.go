@@ -1,0 +1,215 @@
+package holder
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/outlog"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	readSize = 64 << 10
+	// losslessWindow is how far a lossless program may get ahead of its reader.
+	losslessWindow = 1 << 20
+	// drainLimit bounds the last read. It is more than a terminal or a pipe
+	// holds, so it only cuts off a writer from outside the tree.
+	drainLimit = 16 << 20
+	// fullDiskRetry is how often a lossless session tries a full disk again.
+	fullDiskRetry = 200 * time.Millisecond
+	// After sweepBytes of output, and sweepDelay without any, freed memory goes back to the system.
+	sweepBytes, sweepDelay = 128 << 10, time.Second
+)
+
+// An output carries one stream from the program to its log.
+type output struct {
+	src      *os.File
+	log      *outlog.Writer // the pump's alone
+	draining atomic.Bool
+	end      int64 // the log's end; guarded by the holder's mu
+}
+
+// drain tells the pump that the tree is gone, so that what it can read without
+// waiting is all there is.
+func (o *output) drain() {
+	o.draining.Store(true)
+	_ = o.src.SetReadDeadline(time.Unix(1, 0)) // fails after a hang-up, which has ended the pump
+}
+
+// read fills buf with what the program has written, waiting for the first byte
+// unless the output is draining. It returns 0 at the end.
+func (o *output) read(raw syscall.RawConn, buf []byte) (n int) {
+	gather := func(fd uintptr) (done bool) {
+		for n < len(buf) {
+			got, err := syscall.Read(int(fd), buf[n:])
+			if errors.Is(err, syscall.EINTR) {
+				continue
+			} else if got <= 0 {
+				return n > 0 || !errors.Is(err, syscall.EAGAIN)
+			}
+			// A terminal gives a few KiB at a time. Echo is not worth a second try.
+			if n += got; n < 256 {
+				break
+			}
+		}
+		return true
+	}
+	if err := raw.Read(gather); errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = raw.Control(func(fd uintptr) { gather(fd) }) // closed means the end, too
+	}
+	return n
+}
+
+// startPumps starts copying each output. The caller holds mu.
+func (h *holder) startPumps() {
+	begin := make(chan struct{})
+	h.watched = sync.OnceFunc(func() { close(begin) })
+	if h.spec.AwaitAttach && h.term != nil {
+		time.AfterFunc(attachWait, h.watched)
+	} else {
+		h.watched()
+	}
+	for s := range h.outputs {
+		h.pumps.Go(func() {
+			<-begin
+			h.pump(Stream(s))
+		})
+	}
+}
+
+// pump logs each piece of output and then shows it, so that nobody sees a byte
+// that the log lacks.
+func (h *holder) pump(s Stream) {
+	o := h.outputs[s]
+	raw, err := o.src.SyscallConn()
+	if err != nil {
+		return
+	}
+	buf := make([]byte, readSize)
+	for drained := 0; drained < drainLimit; {
+		if h.spec.Lossless {
+			h.awaitReader(s)
+		}
+		n := o.read(raw, buf)
+		if n == 0 {
+			return
+		}
+		if o.draining.Load() {
+			drained += n
+		}
+		h.store(o, buf[:n])
+		h.tree.Touch()
+
+		h.mu.Lock()
+		o.end = o.log.End()
+		if h.term != nil {
+			h.show(buf[:n])
+		}
+		h.sweepLater(n)
+		h.mu.Unlock()
+		h.moved.Ring()
+	}
+}
+
+// awaitReader holds a lossless program back while its reader is a window behind.
+func (h *holder) awaitReader(s Stream) {
+	o := h.outputs[s]
+	_ = h.moved.Until(context.Background(), func() (bool, error) { // it cannot fail
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		acked := h.state.Marks[s].Acked
+		o.log.Keep(acked)
+		return o.end-acked < min(losslessWindow, h.spec.LogLimit/2) || o.draining.Load(), nil
+	})
+}
+
+// store appends p to the log. When the disk is full a lossless session waits
+// for room, until it is stopped; any other leaves a gap.
+func (h *holder) store(o *output, p []byte) {
+	for {
+		n, err := o.log.Write(p)
+		if err == nil {
+			return
+		}
+		p = p[n:]
+		h.mu.Lock()
+		o.end = o.log.End()
+		wait := h.spec.Lossless && !h.stopping
+		h.mu.Unlock()
+		if !wait {
+			o.log.Skip(int64(len(p)))
+			return
+		}
+		h.moved.Ring()
+		time.Sleep(fullDiskRetry)
+	}
+}
+
+// sweepLater arranges to give memory back after a burst. The caller holds mu.
+func (h *holder) sweepLater(n int) {
+	if h.unswept += n; h.unswept < sweepBytes {
+		return
+	}
+	h.unswept = 0
+	if h.sweeper == nil {
+		h.sweeper = time.AfterFunc(sweepDelay, debug.FreeOSMemory)
+	}
+	h.sweeper.Reset(sweepDelay)
+}
+
+func (h *holder) await(ctx context.Context, p Await) (growing bool, err error) {
+	err = h.moved.Until(ctx, func() (bool, error) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		growing = h.state.Exit == nil
+		return !growing || h.end(p.Stream) > p.Offset, nil
+	})
+	return growing, err
+}
+
+// end returns where a log ends. The caller holds mu.
+func (h *holder) end(s Stream) int64 {
+	if s < 0 || int(s) >= len(h.outputs) {
+		return 0
+	}
+	return h.outputs[s].end
+}
+
+func (h *holder) ack(_ context.Context, p api.AckParams) (api.Empty, error) {
+	s := StreamOf(p.Stderr)
+	h.mu.Lock()
+	end := h.end(s)
+	h.mu.Unlock()
+	if p.Offset > end { // the reader may have seen the file grow before the pump said so
+		extent, err := h.spec.Dir.Extent(s)
+		if err != nil {
+			return api.Empty{}, err
+		}
+		end = extent.End
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := h.state.Ack(p, end); err != nil {
+		return api.Empty{}, err
+	}
+	h.save()
+	h.moved.Ring()
+	return api.Empty{}, nil
+}
+
+// Ack moves the acknowledged mark of a log that ends at end.
+func (r *Record) Ack(p api.AckParams, end int64) error {
+	s := StreamOf(p.Stderr)
+	if p.Offset < 0 || p.Offset > end {
+		return wire.Errorf(wire.CodeInvalidArgument, "cannot acknowledge offset %d: %v ends at %d", p.Offset, s, end)
+	}
+	r.Marks[s].Acked = max(r.Marks[s].Acked, p.Offset)
+	return nil
+}

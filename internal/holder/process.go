@@ -1,0 +1,113 @@
+package holder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/wire"
+)
+
+// Spawn starts a holder that has no session yet, and returns it with its
+// connection. If that closes before MethodStart, the holder exits. The caller
+// waits for the command.
+func Spawn(ctx context.Context) (*exec.Cmd, *wire.Peer, error) {
+	self := "/proc/self/exe" // this very version, even once its file is replaced
+	if runtime.GOOS != "linux" {
+		var err error
+		if self, err = os.Executable(); err != nil {
+			return nil, nil, err
+		}
+	}
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := &exec.Cmd{
+		Path: self, Args: []string{proctree.HolderName}, Dir: "/",
+		// One thread passes a keystroke on without waking another, and a small
+		// heap is most of what fifty holders cost.
+		Env:         append(os.Environ(), "GOMAXPROCS=1", "GOGC=25"),
+		Stderr:      os.Stderr,
+		ExtraFiles:  []*os.File{theirs},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	err = cmd.Start()
+	theirs.Close()
+	if err != nil {
+		ours.Close()
+		return nil, nil, fmt.Errorf("start a holder: %w", err)
+	}
+	peer := wire.NewPeer(ours, nil)
+	if _, err := peer.Handshake(ctx); err != nil {
+		peer.Close()
+		_ = cmd.Process.Kill() // it may be gone already
+		return nil, nil, fmt.Errorf("start a holder: %w", errors.Join(err, cmd.Wait()))
+	}
+	return cmd, peer, nil
+}
+
+func socketPair() (ours net.Conn, theirs *os.File, err error) {
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	theirs = os.NewFile(uintptr(fds[1]), "daemon")
+	if ours, err = fileConn(fds[0]); err != nil {
+		theirs.Close()
+	}
+	return ours, theirs, err
+}
+
+func fileConn(fd int) (net.Conn, error) {
+	f := os.NewFile(uintptr(fd), "holder")
+	defer f.Close()
+	return net.FileConn(f)
+}
+
+// Main is the life of a process that Spawn started. It returns the exit status.
+func Main() int {
+	proctree.Spare(proctree.HolderName)
+	conn, err := fileConn(3)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "berth: only the daemon starts holders:", err)
+		return 1
+	}
+	// A terminal's signals are not for a holder. Catching them, unlike ignoring
+	// them, leaves the program its defaults. SIGTERM does end it, with no record,
+	// so that a machine's shutdown leaves sessions lost and not exited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+
+	h := newHolder()
+	h.options = wire.Options{
+		Handler: h.serve,
+		Dedup:   wire.NewDedup(RememberedActs),
+		Hello:   wire.Hello{Name: proctree.HolderName, Version: version.String(), Features: map[string]int{Feature: Version}},
+	}
+	// A holder lives while it has a run, or anyone who is still reading its end.
+	h.accept(conn)
+	h.work.Wait()
+	return 0
+}
+
+func (h *holder) accept(conn net.Conn) {
+	h.work.Go(func() {
+		peer := wire.NewPeer(conn, &h.options)
+		<-peer.Done()
+		peer.Wait()
+	})
+}

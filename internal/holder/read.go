@@ -1,0 +1,195 @@
+package holder
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/outlog"
+	"github.com/berth/berth/internal/vt"
+	"github.com/berth/berth/wire"
+)
+
+// Extent describes a log as it is on disk.
+func (d Dir) Extent(s Stream) (outlog.Extent, error) { return outlog.Stat(string(d), s.String()) }
+
+// Seek checks that a log can be read from an offset; nil is the oldest.
+func (d Dir) Seek(s Stream, from *int64) (int64, error) {
+	extent, err := d.Extent(s)
+	switch {
+	case err != nil || from == nil:
+		return extent.Oldest, err
+	case *from < 0 || *from > extent.End:
+		return 0, wire.Errorf(wire.CodeInvalidArgument, "there is no offset %d: %v goes from %d to %d", *from, s, extent.Oldest, extent.End)
+	case *from < extent.Oldest:
+		return 0, missing(&outlog.DroppedError{Offset: *from, Oldest: extent.Oldest})
+	}
+	return *from, nil
+}
+
+// More waits until a log is longer than offset, or will grow no further. It
+// reports whether it may still grow.
+type More func(offset int64) (bool, error)
+
+// Copy writes a log to w from an offset: up to its present end or, with more,
+// up to its last byte. It stops with an error where bytes are missing.
+func (d Dir) Copy(w io.Writer, s Stream, from int64, more More) error {
+	r := outlog.NewReader(string(d), s.String(), from)
+	defer r.Close()
+	buf := make([]byte, 64<<10)
+	var src io.Reader = r
+	if more == nil { // a busy program must not keep this going for ever
+		extent, err := d.Extent(s)
+		if err != nil {
+			return err
+		}
+		src = io.LimitReader(r, extent.End-from)
+	}
+	for {
+		if _, err := io.CopyBuffer(struct{ io.Writer }{w}, src, buf); err != nil || more == nil {
+			return missing(err)
+		}
+		growing, err := more(r.Offset())
+		if err != nil {
+			return err
+		}
+		if !growing {
+			more = nil
+		}
+	}
+}
+
+// missing gives a hole in a log its code, and its span as details.
+func missing(err error) error {
+	var failure *wire.Error
+	var span api.Span
+	if dropped, ok := errors.AsType[*outlog.DroppedError](err); ok {
+		span = api.Span{From: dropped.Offset, To: dropped.Oldest}
+		failure = wire.Errorf(api.CodeOutputDropped, "offset %d was dropped when the log passed its limit; the oldest offset is %d", span.From, span.To)
+	} else if gap, ok := errors.AsType[*outlog.GapError](err); ok {
+		span = api.Span(gap.Span)
+		failure = wire.Errorf(api.CodeOutputGap, "the output from offset %d to %d was not stored, because the disk was full", span.From, span.To)
+	} else {
+		return err
+	}
+	failure.Details, _ = json.Marshal(span)
+	return failure
+}
+
+// Serve opens a stream to peer, and has spawn run a goroutine that copies a
+// log to it. more, which may be nil, gets the stream's context.
+func (d Dir) Serve(peer *wire.Peer, s Stream, from *int64, spawn func(func()), more func(context.Context, Await) (bool, error)) (api.Output, error) {
+	start, err := d.Seek(s, from)
+	if err != nil {
+		return api.Output{}, err
+	}
+	w, err := peer.Open(nil)
+	if err != nil {
+		return api.Output{}, err
+	}
+	var wait More
+	if more != nil {
+		wait = func(offset int64) (bool, error) { return more(w.Context(), Await{s, offset}) }
+	}
+	spawn(func() { Finish(w, d.Copy(w, s, start, wait)) })
+	return api.Output{Stream: w.ID(), From: start}, nil
+}
+
+// ServeBoth is Serve for the viewer of a piped session.
+func (d Dir) ServeBoth(peer *wire.Peer, p api.AttachParams, record Record, lossless bool, spawn func(func()), more func(context.Context, Await) (bool, error)) (api.Attachment, error) {
+	a := api.Attachment{Run: record.Run, Stderr: new(api.Output)}
+	from := [2]*int64{p.From, p.StderrFrom}
+	for s := range from {
+		if from[s] == nil && lossless {
+			from[s] = &record.Marks[s].Acked
+		}
+		if _, err := d.Seek(Stream(s), from[s]); err != nil {
+			return a, err
+		}
+	}
+	var err error
+	if a.Stdout, err = d.Serve(peer, Stdout, from[Stdout], spawn, more); err == nil {
+		*a.Stderr, err = d.Serve(peer, Stderr, from[Stderr], spawn, more)
+	}
+	return a, err
+}
+
+// Finish ends a stream: cleanly if err is nil.
+func Finish(w *wire.Writer, err error) {
+	if err != nil {
+		w.Fail(err)
+	} else {
+		w.Close()
+	}
+}
+
+// replayLimit is how much of a log is replayed to recover a screen.
+const replayLimit = 16 << 20
+
+// LastScreen returns the terminal of a run that is over. Where its holder
+// could not save the screen, that is rebuilt from the end of the log.
+func (d Dir) LastScreen(record Record) (*vt.Terminal, error) {
+	term := vt.New(record.Size.Cols, record.Size.Rows)
+	if snapshot, err := os.ReadFile(d.file("screen", record.Run)); err == nil {
+		term.Feed(snapshot)
+		return term, nil
+	}
+	extent, err := d.Extent(Stdout)
+	if err != nil {
+		return nil, err
+	}
+	r := outlog.NewReader(string(d), Stdout.String(), max(extent.Oldest, extent.End-replayLimit, record.Marks[Stdout].Start))
+	defer r.Close()
+	for buf := make([]byte, 64<<10); ; {
+		n, err := r.Read(buf)
+		term.Feed(buf[:n])
+		if _, gap := errors.AsType[*outlog.GapError](err); errors.Is(err, io.EOF) {
+			return term, nil
+		} else if err != nil && !gap {
+			return nil, err
+		}
+	}
+}
+
+// Screen shows a terminal as p asks.
+func Screen(term *vt.Terminal, p api.ScreenParams) api.Screen {
+	screen := api.Screen{
+		Text:  term.Text(vt.TextOptions{Scrollback: p.Scrollback, ANSI: p.ANSI, Join: p.Join}),
+		Title: term.Title(),
+	}
+	screen.Cols, screen.Rows = term.Size()
+	screen.CursorCol, screen.CursorRow = term.Cursor()
+	return screen
+}
+
+// Notes reads up to limit notes of the journal from an offset, and returns the
+// offset after them. Where notes are missing there is one that says so.
+func (d Dir) Notes(from int64, limit int) (notes []Note, next int64, err error) {
+	r := outlog.NewReader(string(d), journalName, from)
+	defer r.Close()
+	missed := Note{Type: api.EventProcessMissed, Time: time.Now()}
+	for lines := bufio.NewReader(r); len(notes) < limit; {
+		line, err := lines.ReadBytes('\n')
+		if dropped, ok := errors.AsType[*outlog.DroppedError](err); ok {
+			return append(notes, missed), dropped.Oldest, nil
+		} else if gap, ok := errors.AsType[*outlog.GapError](err); ok {
+			return append(notes, missed), gap.To, nil
+		} else if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, from, err
+		}
+		from += int64(len(line))
+		var note Note
+		if json.Unmarshal(line, &note) != nil { // cut by a trim, or by a killed holder
+			note = missed
+		}
+		notes = append(notes, note)
+	}
+	return notes, from, nil
+}

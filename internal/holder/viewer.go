@@ -1,0 +1,124 @@
+package holder
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/vt"
+	"github.com/berth/berth/wire"
+)
+
+// A viewer's backlog is dropped for a repaint once it passes maxBacklog, or is
+// both larger than minBacklog and older than maxLag.
+const (
+	minBacklog, maxBacklog = 256 << 10, 8 << 20
+	maxLag                 = time.Second
+)
+
+// A viewer is one attached terminal. Its fields are guarded by the holder's mu.
+type viewer struct {
+	id     int
+	out    *wire.Writer
+	wake   chan struct{}
+	writes bool // it is not read-only
+
+	view    api.View
+	backlog []byte
+	since   time.Time // when the backlog began
+	stale   bool      // it needs a repaint, and gets nothing until then
+	skewed  bool      // it has been shown output that was laid out for another size
+	left    bool      // the backlog is the last that it gets
+}
+
+func (v *viewer) signal() {
+	select {
+	case v.wake <- struct{}{}:
+	default:
+	}
+}
+
+// push queues output. It never blocks.
+func (v *viewer) push(p []byte) {
+	switch n := len(v.backlog); {
+	case v.stale || v.left:
+		return
+	case n > maxBacklog || n > minBacklog && time.Since(v.since) > maxLag:
+		v.repaint()
+		return
+	case n == 0:
+		v.since = time.Now()
+	}
+	v.backlog = append(v.backlog, p...)
+	v.signal()
+}
+
+func (v *viewer) repaint() {
+	if !v.left {
+		v.stale, v.backlog = true, nil
+		v.signal()
+	}
+}
+
+// leave ends the viewer, once it has seen all there is, with a clean terminal.
+func (v *viewer) leave(term *vt.Terminal) {
+	if !v.left {
+		v.backlog, v.left = append(v.take(term, nil), term.Leave()...), true
+		v.signal()
+	}
+}
+
+// cut ends the viewer at once, without what it has yet to see.
+func (v *viewer) cut(term *vt.Terminal) {
+	if v.stale || len(v.backlog) > minBacklog {
+		v.backlog, v.stale, v.left = []byte(vt.Reset+"\r\n"), false, true
+		v.signal()
+	}
+	v.leave(term)
+}
+
+// take returns what to send next, and reuses spare for the next backlog.
+func (v *viewer) take(term *vt.Terminal, spare []byte) []byte {
+	next := v.backlog
+	if v.stale {
+		next, v.stale = Paint(term, v.view.Rows), false
+	}
+	v.backlog = spare[:0]
+	return next
+}
+
+// Paint returns the bytes that show term on a terminal with the given number
+// of rows, or 0 if that is unknown. What was there scrolls away, so it stays
+// in that terminal's history.
+func Paint(term *vt.Terminal, rows int) []byte {
+	if rows == 0 {
+		_, rows = term.Size()
+	}
+	p := append([]byte(vt.Reset+"\r"), bytes.Repeat([]byte{'\n'}, rows-1)...)
+	p = append(p, "\x1b[H\x1b[J"...)
+	return append(p, term.Snapshot()...)
+}
+
+// stream sends a viewer its output until it leaves or goes away.
+func (h *holder) stream(v *viewer) {
+	defer h.forget(v)
+	var sent []byte
+	for gone := v.out.Context().Done(); ; {
+		select {
+		case <-v.wake:
+		case <-gone:
+			return
+		}
+		if cap(sent) > minBacklog {
+			sent = nil
+		}
+		h.mu.Lock()
+		next, last := v.take(h.term, sent), v.left
+		h.mu.Unlock()
+		if _, err := v.out.Write(next); err != nil || last {
+			Finish(v.out, err)
+			return
+		}
+		sent = next
+	}
+}

@@ -1,0 +1,129 @@
+package session
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/wire"
+)
+
+func (s *Service) locate(ctx context.Context, p api.Target) (api.Location, error) {
+	r, err := s.find(p.Session)
+	if err != nil {
+		return api.Location{}, err
+	}
+	location := api.Location{Session: r.Session}
+	err = s.withHolder(ctx, r, func(contact) (err error) {
+		location.Socket, err = s.socket(r.ID)
+		return err
+	})
+	if isOver(err) {
+		err = nil
+	}
+	return location, err
+}
+
+// attach serves a caller that cannot reach the holder itself, or comes after it.
+func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachment, err error) {
+	r, err := s.find(p.Session)
+	if err != nil {
+		return a, err
+	}
+	caller := dispatch.From(ctx).Peer
+	var in *wire.Reader
+	if p.Input != nil {
+		if in = caller.Inbound(*p.Input); in == nil {
+			return a, wire.Errorf(wire.CodeInvalidArgument, "there is no open stream %d to take input from", *p.Input)
+		}
+	}
+	err = s.withHolder(ctx, r, func(contact) error {
+		peer, err := s.dial(ctx, r.ID, nil)
+		if err != nil { // it answered a moment ago, so it has just ended
+			return wire.Errorf(wire.CodeClosed, "%v", err)
+		}
+		if a, err = s.relay(ctx, caller, in, peer, p); err != nil {
+			peer.Close()
+		}
+		return err
+	})
+	if err != nil && in != nil {
+		in.Close()
+	}
+	if !isOver(err) || wire.CodeOf(err) == api.CodeSessionLost && r.Mode == api.TTY {
+		return a, err
+	}
+	if r.Mode == api.Pipe {
+		return s.dir(r.ID).ServeBoth(caller, p, s.lastRecord(r), r.Lossless, s.work.Go, nil)
+	}
+	term, err := s.dir(r.ID).LastScreen(s.lastRecord(r))
+	if err != nil {
+		return a, err
+	}
+	w, err := caller.Open(nil)
+	if err != nil {
+		return a, err
+	}
+	s.work.Go(func() {
+		_, err := w.Write(append(holder.Paint(term, p.Rows), term.Leave()...))
+		holder.Finish(w, err)
+	})
+	return api.Attachment{Run: r.Run, Stdout: api.Output{Stream: w.ID(), From: r.OutputBytes}}, nil
+}
+
+// relay attaches to a holder through peer, and joins its streams to the
+// caller's. It closes peer when the output is over.
+func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader, peer *wire.Peer, p api.AttachParams) (a api.Attachment, err error) {
+	var input *wire.Writer
+	if in != nil {
+		if input, err = peer.Open(nil); err != nil {
+			return a, err
+		}
+		p.Input = new(input.ID())
+	}
+	if err := peer.Call(ctx, api.SessionAttach.Name, p, &a); err != nil {
+		return a, err
+	}
+	var outputs sync.WaitGroup
+	for _, output := range []*api.Output{&a.Stdout, a.Stderr} {
+		if output == nil {
+			continue
+		}
+		from := peer.Inbound(output.Stream)
+		to, err := caller.Open(nil)
+		if err != nil {
+			return a, err
+		}
+		output.Stream = to.ID()
+		outputs.Go(func() { splice(to, from) })
+	}
+	if in != nil {
+		s.work.Go(func() { splice(input, in) })
+	}
+	s.work.Go(func() {
+		outputs.Wait()
+		peer.Close()
+	})
+	return a, nil
+}
+
+// splice copies one stream to another, and ends each as the other ends.
+func splice(to *wire.Writer, from *wire.Reader) {
+	defer from.Close()
+	defer context.AfterFunc(to.Context(), func() { from.Close() })()
+	_, err := io.Copy(to, from)
+	holder.Finish(to, err)
+}
+
+func (s *Service) view(ctx context.Context, p api.ViewParams) (api.Empty, error) {
+	_, err := s.forward(ctx, p.Session, api.SessionView.Name, p, nil)
+	return api.Empty{}, err
+}
+
+func (s *Service) detach(ctx context.Context, p api.DetachParams) (api.Empty, error) {
+	_, err := s.forward(ctx, p.Session, api.SessionDetach.Name, p, nil)
+	return api.Empty{}, err
+}

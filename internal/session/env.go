@@ -1,0 +1,118 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	agentVariable      = "SSH_AUTH_SOCK"
+	supervisorVariable = "MAKAIO_SUPERVISOR_SESSION_ID"
+	defaultPath        = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+)
+
+type environment map[string]string
+
+func (e environment) list() [][]byte {
+	var list [][]byte
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		list = append(list, []byte(name+"="+e[name]))
+	}
+	return list
+}
+
+// environment builds a session's variables. Later layers win: what it
+// inherits, its terminal, the configuration, its explicit variables, and those
+// by which it finds berth.
+func (s *Service) environment(r *row, inherited [][]byte, configured map[string]string) environment {
+	env := environment{}
+	for _, v := range inherited {
+		if name, value, ok := bytes.Cut(v, []byte("=")); ok && len(name) > 0 {
+			env[string(name)] = string(value)
+		}
+	}
+	if r.Mode == api.TTY {
+		// These describe the caller's terminal, which is not the session's.
+		for _, name := range []string{"TMUX", "TMUX_PANE", "STY", "TERMCAP", "COLUMNS", "LINES", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"} {
+			delete(env, name)
+		}
+		env["TERM"] = "xterm-256color"
+	}
+	delete(env, supervisorVariable)
+	// BERTH_HOME also moves config.toml, so it is set only where it is needed.
+	if found, _ := home.Find(func(name string) string { return env[name] }); found.Dir != s.home.Dir || env["BERTH_HOME"] != "" {
+		env["BERTH_HOME"] = s.home.Dir
+	}
+	maps.Copy(env, configured)
+	maps.Copy(env, r.env)
+
+	env["BERTH_SESSION"] = r.ID
+	if r.ClientID != "" {
+		env[supervisorVariable] = r.ID
+	}
+	if path := cmp.Or(env["PATH"], defaultPath); !slices.Contains(filepath.SplitList(path), s.home.Bin()) {
+		env["PATH"] = s.home.Bin() + ":" + path
+	}
+	return env
+}
+
+func isSocket(path string) bool {
+	if path == "" {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSocket
+}
+
+func checkFolder(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return wire.Errorf(api.CodeStartFailed, "the folder %q does not exist; create it, or choose another with --cwd", dir)
+	case err == nil && !info.IsDir():
+		return wire.Errorf(api.CodeStartFailed, "%q is not a folder; choose one with --cwd", dir)
+	case err != nil || unix.Access(dir, unix.X_OK) != nil:
+		return wire.Errorf(api.CodeStartFailed, "cannot enter the folder %q; check its permissions", dir)
+	}
+	return nil
+}
+
+// lookPath finds a command as a shell in the session's folder, with the
+// session's PATH, would.
+func lookPath(command, cwd, path string) (string, error) {
+	dirs := filepath.SplitList(path)
+	failure := wire.Errorf(api.CodeStartFailed, "command not found: %q; install it, or give its full path", command)
+	if strings.Contains(command, "/") {
+		dirs = []string{""}
+		failure = wire.Errorf(api.CodeStartFailed, "command not found: there is no file %q", command)
+	}
+	for _, dir := range dirs {
+		file := command
+		if dir != "" {
+			file = dir + "/" + command
+		}
+		if !filepath.IsAbs(file) {
+			file = cwd + "/" + file
+		}
+		if info, err := os.Stat(file); err != nil {
+			continue
+		} else if !info.IsDir() && unix.Access(file, unix.X_OK) == nil {
+			return file, nil
+		}
+		failure = wire.Errorf(api.CodeStartFailed, "cannot run %q: it is not an executable file", file)
+	}
+	return "", failure
+}

@@ -1,0 +1,244 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+// maxSessions bounds the sessions that run at once.
+const maxSessions = 2000
+
+// A launchIntent is what an operation stores before it asks a holder to start.
+type launchIntent struct {
+	ID  string `json:"id"`
+	Run int    `json:"run"`
+}
+
+// Run implements session.run.
+func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error) {
+	op := dispatch.From(ctx).Op
+	if session, found, err := s.launched(ctx, op); found || err != nil {
+		return session, err
+	}
+	r := row{env: p.Env, Session: api.Session{
+		ID: uuid.NewString(), Name: p.Name, Activity: api.ActivityUnknown, Mode: cmp.Or(p.Mode, api.TTY),
+		Command: p.Command, Cwd: p.Cwd, Lossless: p.Lossless, Trace: p.Trace,
+		EnvNames: slices.Sorted(maps.Keys(p.Env)), Labels: p.Labels,
+	}}
+	if r.Mode == api.TTY {
+		r.Cols, r.Rows = cmp.Or(p.Cols, 80), cmp.Or(p.Rows, 24)
+	}
+	spec, err := s.prepare(ctx, &r, p.Inherit)
+	if err != nil {
+		return api.Session{}, err
+	}
+	spec.AwaitAttach = p.AwaitAttach
+	return s.launch(r, spec, op)
+}
+
+// Restart implements session.restart.
+func (s *Service) Restart(ctx context.Context, p api.RestartParams) (api.Session, error) {
+	op := dispatch.From(ctx).Op
+	if session, found, err := s.launched(ctx, op); found || err != nil {
+		return session, err
+	}
+	r, release, err := s.own(ctx, p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	defer release()
+	if p.IfLost && r.Status != api.Lost {
+		return r.Session, nil
+	}
+	// What cannot start is found out first, so that it does not cost the running program.
+	spec, err := s.prepare(ctx, &r, p.Inherit)
+	if err != nil {
+		return api.Session{}, err
+	}
+	if err := s.halt(ctx, r, api.StopParams{}); err != nil {
+		return api.Session{}, err
+	}
+	if err := s.settle(ctx, r.ID); err != nil {
+		return api.Session{}, err
+	}
+	if r, err = s.find(r.ID); err != nil {
+		return api.Session{}, err
+	}
+	return s.launch(r, spec, op)
+}
+
+// launched returns the session that an interrupted attempt at op did start.
+func (s *Service) launched(ctx context.Context, op *dispatch.Op) (session api.Session, found bool, err error) {
+	var intent launchIntent
+	if !op.Intent(&intent) {
+		return session, false, nil
+	}
+	if l := s.link(intent.ID); l != nil { // until it is known whether it started
+		_, release, err := l.connection(ctx)
+		if err != nil {
+			return session, false, err
+		} else if release != nil {
+			release()
+		}
+	}
+	r, found, err := loadRow(s.db, intent.ID)
+	if found && r.Run >= intent.Run || err != nil {
+		return s.current(r).Session, true, err
+	}
+	return s.endOfRun(intent.ID, intent.Run) // it may have been removed since
+}
+
+// prepare checks that r can start, fills in its defaults, and returns all that
+// its holder needs but the run's number and size. It changes nothing.
+func (s *Service) prepare(ctx context.Context, r *row, inherit *api.Inherit) (spec holder.Spec, err error) {
+	cfg, err := config.Load(s.home.Config)
+	if err != nil {
+		return spec, err
+	}
+	if inherit == nil {
+		if inherit, err = s.login.get(ctx); err != nil {
+			return spec, err
+		}
+	}
+	env := s.environment(r, inherit.Env, cfg.Env)
+	r.Cwd = filepath.Clean(cmp.Or(r.Cwd, env["HOME"], "/"))
+	env["PWD"] = r.Cwd
+	if len(r.Command) == 0 {
+		r.Command = []string{cmp.Or(env["SHELL"], "/bin/sh")}
+	}
+	spec = holder.Spec{
+		Session: r.ID, Dir: s.dir(r.ID), DaemonPID: os.Getpid(),
+		Argv: r.Command, Umask: inherit.Umask & 0o777, Cwd: r.Cwd, Mode: r.Mode, Lossless: r.Lossless, Trace: r.Trace,
+		LogLimit: cfg.Session.LogLimit.Bytes, Grace: cfg.Session.StopGrace.Duration,
+	}
+	if err := checkFolder(r.Cwd); err != nil {
+		return spec, err
+	}
+	if spec.Path, err = lookPath(r.Command[0], r.Cwd, env["PATH"]); err != nil {
+		return spec, err
+	}
+	if spec.Socket, err = s.socket(r.ID); err != nil {
+		return spec, err
+	}
+	if _, explicit := r.env[agentVariable]; !explicit && isSocket(env[agentVariable]) {
+		if spec.AgentLink, err = s.home.Socket(agentLink(r.ID)); err != nil {
+			return spec, err
+		}
+		spec.Agent, env[agentVariable] = env[agentVariable], spec.AgentLink
+	}
+	spec.Env = env.list()
+	return spec, nil
+}
+
+// launch starts r's next run. The row that it commits first lets a new daemon
+// find the holder, should this one die before it commits the start.
+func (s *Service) launch(r row, spec holder.Spec, op *dispatch.Op) (api.Session, error) {
+	s.mu.Lock()
+	running := len(s.links)
+	s.mu.Unlock()
+	if running >= maxSessions {
+		return api.Session{}, wire.Errorf(wire.CodeLimit, "%d sessions are running, which is the limit; stop some", maxSessions)
+	}
+	spec.Run, spec.Size = r.Run+1, api.Size{Cols: r.Cols, Rows: r.Rows}
+	r.starting = true
+	err := s.db.Write(func(tx *store.Tx) error {
+		if err := r.claimName(tx); err != nil {
+			return err
+		}
+		return errors.Join(r.save(tx), op.Begin(tx, launchIntent{r.ID, spec.Run}))
+	})
+	if err != nil {
+		return api.Session{}, err
+	}
+
+	l := s.newLink(r.ID, spec.Run)
+	defer s.work.Go(func() { s.spare.refill(s.ctx) })
+	c, state, err := s.start(l, spec)
+	if err == nil {
+		if r, err = s.apply(l, report{Record: state.Record, op: op}); err != nil {
+			// What cannot be recorded must not run.
+			_ = c.peer.Call(s.ctx, api.SessionStop.Name, api.StopParams{Signal: "KILL"}, nil)
+		}
+	}
+	if err != nil {
+		if c != nil {
+			c.kill()
+		}
+		s.conclude(l, report{over: true, op: op})
+		return api.Session{}, err
+	}
+	s.work.Go(func() {
+		s.supervise(l, c.peer)
+		// A holder stays for a viewer that is slow to read its end, which Close must not wait for.
+		go c.cmd.Wait() //nolint:errcheck // its status says nothing
+	})
+	return r.Session, nil
+}
+
+// start hands spec to a holder. It does not give up with its caller, since a
+// start that was half seen could neither be kept nor undone.
+func (s *Service) start(l *link, spec holder.Spec) (c *child, state holder.State, err error) {
+	if err := os.MkdirAll(string(spec.Dir), 0o700); err != nil {
+		return nil, state, err
+	}
+	if c, err = s.spare.take(s.ctx); err != nil {
+		return nil, state, err
+	}
+	l.update(func() { l.pid = c.cmd.Process.Pid })
+	ctx, cancel := context.WithTimeout(s.ctx, spawnWait)
+	defer cancel()
+	err = c.peer.Call(ctx, holder.MethodStart, spec, &state)
+	if code := wire.CodeOf(err); code == wire.CodeClosed || code == wire.CodeDeadline {
+		err = wire.Errorf(api.CodeStartFailed, "the session's holder failed while it started; see %s", s.home.Log())
+	}
+	return c, state, err
+}
+
+// claimName checks that r's name is free, or gives it one after its command.
+func (r *row) claimName(tx *store.Tx) error {
+	candidates := []string{r.Name}
+	if r.Name == "" {
+		base := nameFor(r.Command[0])
+		candidates = []string{base, base + "-" + r.ID[:4], base + "-" + r.ID[:8], r.ID}
+	}
+	for _, name := range candidates {
+		others, err := selectRows(tx, "WHERE name = ? AND id != ?", name, r.ID)
+		if err != nil {
+			return err
+		}
+		// A name that berth chose takes nothing from an ended session.
+		if len(others) == 0 || r.Name != "" && !slices.ContainsFunc(others, row.holdsName) {
+			r.Name = name
+			return nil
+		}
+	}
+	return wire.Errorf(api.CodeNameTaken, "the name %s is taken by another session; choose another, or stop or remove that one", r.Name)
+}
+
+func nameFor(command string) string {
+	name := strings.Map(func(r rune) rune {
+		if api.CheckName(string(r)) != nil {
+			return -1
+		}
+		return r
+	}, filepath.Base(command))
+	if name = strings.TrimLeft(name[:min(len(name), 32)], "-."); api.CheckName(name) != nil {
+		return "session"
+	}
+	return name
+}

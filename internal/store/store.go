@@ -1,0 +1,171 @@
+// Package store is berth's SQLite database. A write that has returned is on
+// disk. Writes go through one connection and share their commits; reads run
+// beside them. Each service owns its tables, and brings their migrations.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
+)
+
+// A DB is an open database. It is safe for concurrent use.
+type DB struct {
+	path    string
+	reader  *pool
+	writer  *pool
+	jobs    chan *job
+	closing chan struct{}
+	closed  chan struct{}
+}
+
+// Open opens or creates the database at path, and brings each schema up to
+// date. It changes nothing in a database that is damaged, or that a newer
+// berth wrote.
+func Open(path string, schemas ...Schema) (*DB, error) {
+	// SQLite gives its side files the mode of this one.
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f.Close()
+
+	db := &DB{
+		path:    path,
+		writer:  newPool(path, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)"),
+		reader:  newPool(path, 4, "query_only(1)", "temp_store(MEMORY)"),
+		jobs:    make(chan *job),
+		closing: make(chan struct{}),
+		closed:  make(chan struct{}),
+	}
+	go db.commitLoop()
+	if err := db.migrate(schemas); err != nil {
+		db.Close()
+		return nil, db.explain(err)
+	}
+	return db, nil
+}
+
+// Close waits for the writes under way, and closes the database.
+func (db *DB) Close() error {
+	close(db.closing)
+	<-db.closed
+	return errors.Join(db.reader.db.Close(), db.writer.db.Close())
+}
+
+// explain gives a storage failure its code and its way out.
+func (db *DB) explain(err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	switch code := failure.Code(); {
+	case code&0xff == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR_SHMSIZE:
+		return wire.Errorf(api.CodeStorageFull, "the disk that holds %s is full; free some space, for example with berth prune", db.path)
+	case code&0xff == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
+		return wire.Errorf(api.CodeStorageCorrupt, "%s is damaged (%v) and was left as it is; restore it, or move it away to start afresh", db.path, failure)
+	}
+	return err
+}
+
+// A Querier runs queries: a [DB] on what is committed, a [Tx] on its own changes too.
+type Querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// Query implements [Querier].
+func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
+	rows, err := db.reader.Query(query, args...)
+	return rows, db.explain(err)
+}
+
+// Scan copies a row's columns to dest, as [sql.Rows.Scan] does.
+type Scan func(dest ...any) error
+
+// All runs a query, and makes a T of each row. The result is never nil.
+func All[T any](q Querier, read func(Scan) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		v, err := read(rows.Scan)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, v)
+	}
+	return all, rows.Err()
+}
+
+// One is [All] for a query with at most one row.
+func One[T any](q Querier, read func(Scan) (T, error), query string, args ...any) (v T, found bool, err error) {
+	all, err := All(q, read, query, args...)
+	if len(all) == 0 {
+		return v, false, err
+	}
+	return all[0], true, nil
+}
+
+// Value reads a row that has one column.
+func Value[T any](scan Scan) (v T, err error) {
+	err = scan(&v)
+	return v, err
+}
+
+// A pool is a set of connections that prepares each statement once.
+type pool struct {
+	db    *sql.DB
+	stmts sync.Map // query text to *sql.Stmt
+}
+
+func newPool(path string, size int, pragmas ...string) *pool {
+	options := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)")}
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		panic(fmt.Sprintf("store: the sqlite driver is not linked: %v", err))
+	}
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return &pool{db: db}
+}
+
+func (p *pool) prepare(query string) (*sql.Stmt, error) {
+	if stmt, ok := p.stmts.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := p.db.PrepareContext(context.Background(), query)
+	if err == nil {
+		p.stmts.Store(query, stmt)
+	}
+	return stmt, err
+}
+
+func (p *pool) Query(query string, args ...any) (*sql.Rows, error) {
+	stmt, err := p.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Query(args...)
+}
+
+func (p *pool) exec(query string, args ...any) (sql.Result, error) {
+	stmt, err := p.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Exec(args...)
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+
+	"github.com/berth/berth/wire"
+)
+
+// maxBatch bounds how many writes share a commit, and so how long the first waits.
+const maxBatch = 256
+
+// A Tx is one write's view of the database, valid until its function returns.
+type Tx struct {
+	pool  *pool
+	after []func()
+}
+
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) (sql.Result, error) {
+	return tx.pool.exec(query, args...)
+}
+
+// Query implements [Querier].
+func (tx *Tx) Query(query string, args ...any) (*sql.Rows, error) {
+	return tx.pool.Query(query, args...)
+}
+
+// After has f called once the write is on disk, before Write returns, and in
+// the order of the writes. f must not block.
+func (tx *Tx) After(f func()) { tx.after = append(tx.after, f) }
+
+type job struct {
+	change func(*Tx) error
+	tx     Tx
+	err    error
+	done   chan struct{}
+}
+
+// Write runs change as a transaction, and returns once that is on disk. If
+// change fails, nothing of it stays. Other writes wait while change runs, so
+// it must not block, nor call Write.
+func (db *DB) Write(change func(*Tx) error) error {
+	j := &job{change: change, tx: Tx{pool: db.writer}, done: make(chan struct{})}
+	select {
+	case db.jobs <- j:
+	case <-db.closing:
+		return wire.Errorf(wire.CodeClosed, "the daemon is stopping")
+	}
+	<-j.done
+	return db.explain(j.err)
+}
+
+func (db *DB) commitLoop() {
+	defer close(db.closed)
+	for {
+		select {
+		case first := <-db.jobs:
+			db.commit(first)
+		case <-db.closing:
+			return
+		}
+	}
+}
+
+// commit runs first, and the jobs that are waiting by then, in one transaction.
+func (db *DB) commit(first *job) {
+	batch := []*job{first}
+	_, err := db.writer.exec("BEGIN IMMEDIATE")
+	for i := 0; err == nil && i < len(batch); i++ {
+		err = db.run(batch[i])
+		if err == nil && len(batch) < maxBatch {
+			select {
+			case next := <-db.jobs:
+				batch = append(batch, next)
+			default:
+			}
+		}
+	}
+	if err == nil {
+		_, err = db.writer.exec("COMMIT")
+	}
+	if err != nil {
+		_, _ = db.writer.exec("ROLLBACK") // fails where SQLite has rolled back by itself
+	}
+	for _, j := range batch {
+		if err != nil {
+			j.err = err
+		} else if j.err == nil {
+			for _, f := range j.tx.after {
+				f()
+			}
+		}
+		close(j.done)
+	}
+}
+
+// run applies one job under a savepoint. An error means that the whole
+// transaction is lost.
+func (db *DB) run(j *job) error {
+	if _, err := db.writer.exec("SAVEPOINT job"); err != nil {
+		return err
+	}
+	if j.err = j.apply(); j.err != nil {
+		if _, err := db.writer.exec("ROLLBACK TO job"); err != nil {
+			return j.err
+		}
+	}
+	_, err := db.writer.exec("RELEASE job")
+	return err
+}
+
+func (j *job) apply() (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("a write panicked: %v", p)
+		}
+	}()
+	return j.change(&j.tx)
+}
