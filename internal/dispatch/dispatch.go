@@ -91,16 +91,6 @@ func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P
 	}
 }
 
-// Unbound returns the declared methods that have no handler.
-func (t *Table) Unbound() (names []string) {
-	for _, m := range api.Methods() {
-		if t.handlers[m.Name] == nil {
-			names = append(names, m.Name)
-		}
-	}
-	return names
-}
-
 // Serve answers one request from caller.
 func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
 	handle := t.handlers[req.Method]

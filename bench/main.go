@@ -1,0 +1,97 @@
+// Bench measures berth beside its peers, in one run on one machine, and prints
+// a table of ratios. docs/performance.md explains each row. It needs Linux.
+//
+//	go run . -berth ../bin/berth [SUITE…]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+var suites = []struct {
+	name string
+	run  func(*rig)
+}{
+	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory},
+}
+
+func main() {
+	log.SetFlags(0)
+	berth := flag.String("berth", "../bin/berth", "the binary to measure")
+	flag.Parse()
+	binary := must(filepath.Abs(*berth))
+
+	fmt.Println("| measure | berth | peer | result | target |\n| --- | --- | --- | --- | --- |")
+	for _, suite := range suites {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), suite.name) {
+			if err := withRig(binary, suite.run); err != nil {
+				log.Printf("%s: %v", suite.name, err)
+				os.Exit(1)
+			}
+		}
+	}
+}
+
+// row prints one result. A target of "" is no target.
+func row(measure, berth, peer, result, target string, met bool) {
+	if target != "" && !met {
+		target += " (MISSED)"
+	}
+	fmt.Printf("| %s | %s | %s | %s | %s |\n", measure, berth, peer, result, target)
+}
+
+// alternate runs each contender in turn, rounds times, so that they share the
+// machine's moods, and returns the median time of each.
+func alternate(rounds int, contenders ...func() time.Duration) []time.Duration {
+	samples := make([][]time.Duration, len(contenders))
+	for range rounds {
+		for i, run := range contenders {
+			samples[i] = append(samples[i], run())
+		}
+	}
+	medians := make([]time.Duration, len(contenders))
+	for i := range samples {
+		medians[i] = median(samples[i])
+	}
+	return medians
+}
+
+func median(samples []time.Duration) time.Duration {
+	slices.Sort(samples)
+	return samples[len(samples)/2]
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
+
+// show rounds a duration to three digits.
+func show(d time.Duration) string {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+// check ends the suite on an error; withRig cleans up and reports it.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
