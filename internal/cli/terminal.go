@@ -21,9 +21,14 @@ const (
 	// probeWait is how long an attach waits for the terminal to describe itself.
 	// A later answer is passed on when it comes.
 	probeWait = 100 * time.Millisecond
+	// launchProbeWait takes its place for a new program, which asks for the
+	// terminal's colours once, as it starts. It allows for a slow link.
+	launchProbeWait = time.Second
 	// detachWait is how long each step of leaving may take, should the holder
 	// be frozen or the terminal stalled.
 	detachWait = time.Second
+
+	saveTitle, restoreTitle = "\x1b[22;0t", "\x1b[23;0t"
 )
 
 // attachTerminal shows a terminal session until it ends or the user detaches.
@@ -40,11 +45,29 @@ func (a *app) attachTerminal(ctx context.Context, session api.Session, f attachF
 		return nil, err
 	}
 	defer console.Close()
-	select {
-	case <-console.Reported():
-	case <-time.After(probeWait):
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	go func() { // the detach key also ends any wait for the daemon or the holder
+		select {
+		case <-console.Detached():
+			leave()
+		case <-ctx.Done():
+		}
+	}()
+	if isTerminal(os.Stdout) {
+		tell(console, saveTitle)
+		defer tell(console, restoreTitle)
 	}
-	reported := console.Reported()
+	wait, reported := probeWait, console.Reported()
+	if f.launched {
+		wait = launchProbeWait
+	}
+	select {
+	case <-reported:
+		reported = nil
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
 	view := func() api.View {
 		report := console.Report()
 		v := api.View{Terminal: &api.Terminal{Colors: report.Colors, Kitty: report.Kitty, Modes: report.Modes}}
@@ -57,13 +80,14 @@ func (a *app) attachTerminal(ctx context.Context, session api.Session, f attachF
 
 	opts.View = view()
 	at, err := a.client.Attach(ctx, session.ID, &opts)
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return nil, errDetached
 	} else if err != nil {
 		return nil, err
 	}
 	defer at.Close()
-	console.Forward(at)
+	input := tty.NewQueue(at)
+	console.Forward(input)
 	copied := make(chan error, 1)
 	go func() { copied <- at.Copy(context.WithoutCancel(ctx), console, nil) }()
 
@@ -78,9 +102,8 @@ func (a *app) attachTerminal(ctx context.Context, session api.Session, f attachF
 				return at, a.explainBreak(ctx, at, err)
 			}
 			return at, nil
-		case <-console.Detached():
-			return nil, detach(at, console, copied)
 		case <-ctx.Done():
+			within(detachWait, input.Drain)
 			return nil, detach(at, console, copied)
 		}
 		soon, cancel := context.WithTimeout(ctx, detachWait)
@@ -119,12 +142,15 @@ func detach(at *client.Attachment, console *tty.Console, copied <-chan error) er
 	return errDetached
 }
 
-func reset(console *tty.Console) {
-	within(detachWait, func() { _, _ = console.Write([]byte(vt.Reset + "\r\n")) }) // the terminal may be gone
+func reset(console *tty.Console) { tell(console, vt.Reset+"\r\n") }
+
+// tell writes to a terminal that may be stalled or gone.
+func tell(console *tty.Console, text string) {
+	within(detachWait, func() { _, _ = console.Write([]byte(text)) })
 }
 
-// within waits for do, but no longer than limit. It is for writes to a stalled
-// terminal, which nothing can interrupt, just before the process exits.
+// within waits for do, but no longer than limit. It is for writes that
+// nothing can interrupt, such as those to a stalled terminal.
 func within(limit time.Duration, do func()) {
 	done := make(chan struct{})
 	go func() {

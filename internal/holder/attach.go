@@ -57,10 +57,11 @@ func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams) (*viewer, api.At
 	h.viewerID++
 	v := &viewer{id: h.viewerID, out: out, wake: make(chan struct{}, 1), view: p.View, writes: p.Input != nil}
 	h.viewers = append(h.viewers, v)
-	if h.state.Exit == nil {
+	if h.leads(v) {
 		h.fit()
 	}
-	v.push(Paint(h.term, v.view.Rows))
+	v.skewed = !v.fits(h.state.Size)
+	v.push(v.paint(h.term))
 	if h.state.Exit != nil {
 		v.leave(h.term)
 	}
@@ -72,7 +73,7 @@ func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams) (*viewer, api.At
 func (h *holder) forget(v *viewer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	led := h.leader() == v
+	led := h.leads(v)
 	h.viewers = slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v })
 	if led {
 		h.fit()
@@ -80,30 +81,39 @@ func (h *holder) forget(v *viewer) {
 	h.sweepLater(sweepBytes)
 }
 
-// leader returns the viewer that sets the size, or nil. The caller holds mu.
-func (h *holder) leader() *viewer {
-	for _, v := range slices.Backward(h.viewers) {
+// leaders returns the viewer that sets the size, and the one whose terminal the
+// answers to queries describe. Either may be nil. The caller holds mu.
+func (h *holder) leaders() (sizer, host *viewer) {
+	for _, v := range h.viewers {
 		if v.writes && v.view.Size != (api.Size{}) {
-			return v
+			sizer, host = v, v
+		} else if v.writes && v.view.Terminal != nil {
+			host = v
 		}
 	}
-	return nil
+	return sizer, host
 }
 
-// lead gives the size to a viewer that has typed. The caller holds mu.
+// leads reports whether v is one of the leaders. The caller holds mu.
+func (h *holder) leads(v *viewer) bool {
+	sizer, host := h.leaders()
+	return v == sizer || v == host
+}
+
+// lead makes a leader of a viewer that has typed. The caller holds mu.
 func (h *holder) lead(v *viewer) {
 	i := slices.Index(h.viewers, v)
-	if i < 0 || v.view.Size == (api.Size{}) || i == len(h.viewers)-1 && !v.skewed {
+	if i < 0 || i == len(h.viewers)-1 && !v.skewed {
 		return
 	}
 	h.viewers = append(slices.Delete(h.viewers, i, i+1), v)
 	h.fit()
 }
 
-// fit makes the session's terminal match its leader's. With no leader it stays
-// as it was. The caller holds mu.
+// fit makes the session's terminal match its leaders'. With none it stays as
+// it was. The caller holds mu.
 func (h *holder) fit() {
-	v := h.leader()
+	sizer, v := h.leaders()
 	if v == nil || h.state.Exit != nil {
 		return
 	}
@@ -112,7 +122,9 @@ func (h *holder) fit() {
 		host = &vt.Host{Colors: t.Colors, Kitty: t.Kitty, Modes: t.Modes, CellWidth: t.CellWidth, CellHeight: t.CellHeight}
 	}
 	h.term.SetHost(host)
-	h.setSize(v.view.Size, v.view.Terminal)
+	if sizer != nil {
+		h.setSize(sizer.view.Size, sizer.view.Terminal)
+	}
 }
 
 // setSize resizes the terminal, and repaints each viewer that fits it again.
@@ -126,7 +138,7 @@ func (h *holder) setSize(size api.Size, shownOn *api.Terminal) {
 	}
 	_ = setWindow(h.stdin, size, shownOn) // fails only after a hang-up
 	for _, v := range h.viewers {
-		fits := v.view.Size == size || v.view.Size == api.Size{}
+		fits := v.fits(size)
 		if fits && v.skewed {
 			v.repaint()
 		}
@@ -159,11 +171,14 @@ func (h *holder) withViewer(id int, do func(*viewer)) (api.Empty, error) {
 
 func (h *holder) view(_ context.Context, p api.ViewParams) (api.Empty, error) {
 	return h.withViewer(p.Viewer, func(v *viewer) {
+		resized := p.Size != v.view.Size
 		v.view = p.View
-		if h.leader() == v {
+		if h.leads(v) {
 			h.fit()
-		} else {
-			v.skewed = true
+		} else if resized {
+			if v.skewed = !v.fits(h.state.Size); !v.skewed {
+				v.repaint()
+			}
 		}
 	})
 }

@@ -27,6 +27,7 @@ type viewer struct {
 	backlog []byte
 	since   time.Time // when the backlog began
 	stale   bool      // it needs a repaint, and gets nothing until then
+	titles  int       // how many saved titles it has been sent
 	skewed  bool      // it has been shown output that was laid out for another size
 	left    bool      // the backlog is the last that it gets
 }
@@ -71,7 +72,7 @@ func (v *viewer) leave(term *vt.Terminal) {
 // cut ends the viewer at once, without what it has yet to see.
 func (v *viewer) cut(term *vt.Terminal) {
 	if v.stale || len(v.backlog) > minBacklog {
-		v.backlog, v.stale, v.left = []byte(vt.Reset+"\r\n"), false, true
+		v.backlog, v.stale, v.left = append(v.popTitles(), vt.Reset+"\r\n"...), false, true
 		v.signal()
 	}
 	v.leave(term)
@@ -81,11 +82,29 @@ func (v *viewer) cut(term *vt.Terminal) {
 func (v *viewer) take(term *vt.Terminal, spare []byte) []byte {
 	next := v.backlog
 	if v.stale {
-		next, v.stale = Paint(term, v.view.Rows), false
+		next, v.stale = v.paint(term), false
 	}
 	v.backlog = spare[:0]
 	return next
 }
+
+// fits reports whether the viewer can show output that is laid out for size.
+func (v *viewer) fits(size api.Size) bool { return v.view.Size == size || v.view.Size == api.Size{} }
+
+// paint returns the bytes that show term afresh. A viewer of another size gets
+// it reflowed, or its cursor would be in the wrong line.
+func (v *viewer) paint(term *vt.Terminal) []byte {
+	if cols, rows := term.Size(); !v.fits(api.Size{Cols: cols, Rows: rows}) {
+		snapshot := term.Snapshot()
+		term = vt.New(cols, rows)
+		term.Feed(snapshot)
+		term.Resize(v.view.Cols, v.view.Rows)
+	}
+	return append(v.popTitles(), Paint(term, v.view.Rows)...)
+}
+
+// popTitles takes the program's saved titles off the user's own.
+func (v *viewer) popTitles() []byte { return bytes.Repeat([]byte("\x1b[23;2t"), v.titles) }
 
 // Paint returns the bytes that show term on a terminal with the given number
 // of rows, or 0 if that is unknown. What was there scrolls away, so it stays
@@ -114,6 +133,7 @@ func (h *holder) stream(v *viewer) {
 		}
 		h.mu.Lock()
 		next, last := v.take(h.term, sent), v.left
+		v.titles = h.term.SavedTitles()
 		h.mu.Unlock()
 		if _, err := v.out.Write(next); err != nil || last {
 			Finish(v.out, err)

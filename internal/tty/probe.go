@@ -18,8 +18,8 @@ const (
 		"\x1b]4;8;?\x1b\\\x1b]4;9;?\x1b\\\x1b]4;10;?\x1b\\\x1b]4;11;?\x1b\\" +
 		"\x1b]4;12;?\x1b\\\x1b]4;13;?\x1b\\\x1b]4;14;?\x1b\\\x1b]4;15;?\x1b\\"
 	askKitty      = "\x1b[?u"
-	askModes      = "\x1b[?2026$p\x1b[?2027$p" // synchronised output, grapheme clusters
-	askAttributes = "\x1b[c"                   // every terminal answers this, so it marks the end
+	askModes      = "\x1b[?1016$p\x1b[?2026$p\x1b[?2027$p" // mouse in pixels, synchronised output, grapheme clusters
+	askAttributes = "\x1b[c"                               // every terminal answers this, so it marks the end
 )
 
 // ProbeFor returns [Probe] for the terminal that $TERM_PROGRAM names. It leaves

@@ -68,6 +68,9 @@ func (t *Terminal) Size() (cols, rows int) { return t.cols, t.rows }
 // Title returns the window title. It has no control characters.
 func (t *Terminal) Title() string { return t.title }
 
+// SavedTitles returns how many titles the program has pushed and not popped.
+func (t *Terminal) SavedTitles() int { return len(t.titles) }
+
 // Cursor returns the cursor's position, counted from 0.
 func (t *Terminal) Cursor() (col, row int) { return t.x, t.y }
 
