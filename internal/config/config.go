@@ -10,9 +10,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/keys"
@@ -41,7 +43,7 @@ func Load(path string) (Config, error) {
 	c.Attach.DetachKey.Key, _ = keys.Parse(`C-\`)
 
 	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return c, nil
 	} else if err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%v", err)
@@ -73,6 +75,11 @@ func describe(err error) string {
 	return ": " + text
 }
 
+// badValue is an error that knows its line, which the decoder adds only for strings.
+func badValue(text []byte, want string) error {
+	return unstable.NewParserError(text, "%q is not %s", text, want)
+}
+
 // A Size is a number of bytes, written like 64MiB or 2GB.
 type Size struct{ Bytes int64 }
 
@@ -89,7 +96,7 @@ func (s *Size) UnmarshalText(text []byte) error {
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	n *= units[lower[len(number):]]
 	if inRange := n >= minSize && n <= maxSize; err != nil || !inRange {
-		return fmt.Errorf(`%q is not a size from 64KiB to 1024GiB, such as "64MiB"`, text)
+		return badValue(text, `a size from 64KiB to 1024GiB, such as "64MiB"`)
 	}
 	s.Bytes = int64(n)
 	return nil
@@ -101,7 +108,7 @@ type Duration struct{ time.Duration }
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) (err error) {
 	if d.Duration, err = time.ParseDuration(strings.TrimSpace(string(text))); err != nil || d.Duration < 0 {
-		return fmt.Errorf(`%q is not a duration such as "500ms" or "30s"`, text)
+		return badValue(text, `a duration such as "500ms" or "30s"`)
 	}
 	return nil
 }
