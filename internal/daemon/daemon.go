@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/wire"
 )
 
 const (
@@ -52,12 +53,13 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(h.Database(), events.Schema, dispatch.Schema, session.Schema)
+	db, err := openStore(h)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	publishBinary(h)
+	warn("set space aside", h.FillReserve())
 
 	log := events.New(db)
 	sessions, err := session.Open(h, db, log)
@@ -96,7 +98,18 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 			}
 		case <-tidy.C:
 			chores.Go(func() { warn("tidy the database", errors.Join(log.Trim(keptEvents), table.Forget(time.Now()))) })
+			warn("set space aside", h.FillReserve())
 			tidy.Reset(tidyEvery)
+		}
+	}
+}
+
+// openStore opens the database, on a full disk with space from the reserve.
+func openStore(h home.Home) (*store.DB, error) {
+	for {
+		db, err := store.Open(h.Database(), events.Schema, dispatch.Schema, session.Schema)
+		if wire.CodeOf(err) != api.CodeStorageFull || !h.SpendReserve() {
+			return db, err
 		}
 	}
 }

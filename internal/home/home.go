@@ -67,10 +67,17 @@ func (h Home) Session(id string) string { return filepath.Join(h.Sessions(), id)
 // Run returns the path of a lock or socket.
 func (h Home) Run(name string) string { return filepath.Join(h.Dir, "run", name) }
 
+// maxDir leaves room for the database's files in the 512 bytes that SQLite
+// allows a path, once links are resolved.
+const maxDir = 480
+
 // Create makes the home's folders where they are missing.
 func (h Home) Create() error {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return fmt.Errorf("cannot create the state folder: %w; set BERTH_HOME to a folder you can write to", err)
+	}
+	if dir, _ := filepath.EvalSymlinks(h.Dir); len(dir) > maxDir { // a failure shows below
+		return fmt.Errorf("the state folder's path has %d bytes, and the limit is %d; set BERTH_HOME to a shorter one", len(dir), maxDir)
 	}
 	for _, dir := range []string{h.Dir, h.Run(""), h.Sessions(), h.Bin()} {
 		if err := private(dir, os.Stat); err != nil {

@@ -172,9 +172,22 @@ func (s *Service) Remove(ctx context.Context, p api.RemoveParams) (api.Session, 
 	return s.remove(ctx, r.ID, dispatch.From(ctx).Op)
 }
 
-// remove deletes a session that is not running. Its files go first, which on a
-// full disk makes room for the commit.
+// remove deletes a session that is not running. That is the way out of a full
+// disk, so it may spend the home's reserve.
 func (s *Service) remove(ctx context.Context, id string, op *dispatch.Op) (api.Session, error) {
+	for {
+		session, err := s.tryRemove(ctx, id, op)
+		if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
+			return session, err
+		}
+		// After a checkpoint, commits reuse the write-ahead log's space. If there
+		// is no room for that either, the next round frees more.
+		_, _ = store.All(s.db, func(store.Scan) (bool, error) { return true, nil }, "PRAGMA wal_checkpoint(PASSIVE)")
+	}
+}
+
+// tryRemove deletes the files first, which makes room for the commit.
+func (s *Service) tryRemove(ctx context.Context, id string, op *dispatch.Op) (api.Session, error) {
 	if err := s.settle(ctx, id); err != nil && wire.CodeOf(err) != api.CodeStorageFull {
 		return api.Session{}, err
 	}

@@ -1,0 +1,45 @@
+package home
+
+import (
+	"crypto/rand"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Deleting a session takes a running daemon and a commit, and both take some
+// space. The reserve is a file that holds that space for when the disk is full.
+const (
+	reserveSize = 2 << 20
+	reserveStep = 64 << 10
+)
+
+func (h Home) reserve() string { return filepath.Join(h.Dir, "reserve") }
+
+// FillReserve tops the reserve up, to no more than an eighth of the free space.
+func (h Home) FillReserve() error {
+	f, err := os.OpenFile(h.reserve(), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	have, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	var disk unix.Statfs_t
+	if err := unix.Statfs(h.Dir, &disk); err != nil {
+		return err
+	}
+	want := int64(min(disk.Bavail*uint64(disk.Bsize)/8, reserveSize))
+	_, err = io.CopyN(f, rand.Reader, max(want-have, 0)) // zeros might be compressed away
+	return err
+}
+
+// SpendReserve frees a part of the reserve, and reports whether there was any.
+func (h Home) SpendReserve() bool {
+	info, err := os.Stat(h.reserve())
+	return err == nil && info.Size() > 0 && os.Truncate(h.reserve(), max(info.Size()-reserveStep, 0)) == nil
+}
