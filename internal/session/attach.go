@@ -63,6 +63,9 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 	if err != nil {
 		return a, err
 	}
+	if p.Size != (api.Size{}) {
+		term.Resize(p.Cols, p.Rows)
+	}
 	w, err := caller.Open(nil)
 	if err != nil {
 		return a, err

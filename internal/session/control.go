@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
@@ -100,8 +101,13 @@ func (s *Service) resize(ctx context.Context, p api.ResizeParams) (api.Empty, er
 
 func (s *Service) processes(ctx context.Context, p api.Target) ([]api.Process, error) {
 	list := []api.Process{}
-	if _, err := s.forward(ctx, p.Session, api.SessionProcesses.Name, p, &list); err != nil && !isOver(err) {
+	r, err := s.forward(ctx, p.Session, api.SessionProcesses.Name, p, &list)
+	if err != nil && !isOver(err) {
 		return nil, err
+	}
+	// The program comes before the orphans that its holder has adopted.
+	if i := slices.IndexFunc(list, func(p api.Process) bool { return p.PID == *r.PID }); i > 0 {
+		list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
 	}
 	return list, nil
 }
