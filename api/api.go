@@ -58,6 +58,9 @@ type Op struct {
 	// OperationID makes a retry safe: the same id with the same parameters
 	// returns the first result. With other parameters it is refused.
 	OperationID string `json:"operationId,omitempty"`
+	// OperationScope counts as one more parameter when a retry is compared. A
+	// call that is one step of several can name the whole with it.
+	OperationScope string `json:"operationScope,omitempty"`
 }
 
 // BriefOperation starts the operation ids that a client makes up for its own

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -10,20 +12,33 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
 )
 
 // each acts on several sessions at once, and prints those that it worked for.
-// One failure does not spare the others.
+// One failure does not spare the others, unless it shows that --op was used for
+// something else.
 func (a *app) each(refs []string, do func(ref string, op api.Op) (api.Session, error), text func([]api.Session) string) error {
 	results, errs := make([]api.Session, len(refs)), make([]error, len(refs))
+	var scope string
+	if a.op != "" && len(refs) > 1 {
+		scope = fmt.Sprintf("%.16x", sha256.Sum256([]byte(strings.Join(refs, "\x00"))))
+	}
 	var calls sync.WaitGroup
 	slots := make(chan struct{}, 256) // well under a connection's limit on calls
 	for i, ref := range refs {
 		slots <- struct{}{}
 		calls.Go(func() {
-			results[i], errs[i] = do(ref, a.step(strconv.Itoa(i)))
+			op := a.step(strconv.Itoa(i))
+			op.OperationScope = scope
+			results[i], errs[i] = do(ref, op)
 			<-slots
 		})
+		if i == 0 && a.op != "" {
+			if calls.Wait(); wire.CodeOf(errs[0]) == wire.CodeConflictOperation {
+				return errs[0]
+			}
+		}
 	}
 	calls.Wait()
 
