@@ -117,15 +117,13 @@ func (d *duration) millis() *int64 {
 	return new(d.value.Milliseconds())
 }
 
-// minTimeout leaves even --timeout 0 time to ask once.
-const minTimeout = 50 * time.Millisecond
-
-// within runs do under a --timeout flag.
-func (d *duration) within(ctx context.Context, what string, do func(context.Context) error) error {
+// within runs do under a --timeout flag that began to run at start. However
+// little of that is left, do gets least.
+func (d *duration) within(ctx context.Context, start time.Time, least time.Duration, what string, do func(context.Context) error) error {
 	if d.value == nil {
 		return do(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(*d.value, minTimeout))
+	ctx, cancel := context.WithTimeout(ctx, max(*d.value-time.Since(start), least))
 	defer cancel()
 	err := do(ctx)
 	if wire.CodeOf(err) == wire.CodeDeadline {

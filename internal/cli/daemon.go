@@ -19,12 +19,12 @@ import (
 
 // group returns a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fmt.Errorf("a command is missing")
-	}}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: commandMissing}
 	cmd.AddCommand(commands...)
 	return cmd
 }
+
+func commandMissing(*cobra.Command, []string) error { return fmt.Errorf("a command is missing") }
 
 func (a *app) daemonCommand() *cobra.Command {
 	start := func(ctx context.Context, _ []string) error {

@@ -78,6 +78,12 @@ func (a *app) logsCommand() *cobra.Command {
 	var ack bool
 	cmd := a.command("logs SESSION", "Print a session's output, byte for byte", func(ctx context.Context, args []string) error {
 		p.Session, p.From = args[0], from.value
+		if ack && p.From == nil {
+			var err error
+			if p.From, err = a.acked(ctx, p); err != nil {
+				return err
+			}
+		}
 		return a.logs(ctx, p, ack)
 	})
 	cmd.Long = `Print a session's output, byte for byte.
@@ -87,8 +93,21 @@ Where bytes are missing, a line on stderr says which. An offset given with
 	cmd.Flags().BoolVarP(&p.Follow, "follow", "f", false, "keep printing until the session ends")
 	cmd.Flags().Var(&from, "from", "start at this byte offset (default: the oldest)")
 	cmd.Flags().BoolVar(&p.Stderr, "stderr", false, "print a piped session's stderr instead")
-	cmd.Flags().BoolVar(&ack, "ack", false, "acknowledge what is printed, as a lossless session's reader")
+	cmd.Flags().BoolVar(&ack, "ack", false, "act as a lossless session's reader: go on from the last acknowledgement, and acknowledge what is printed")
 	return cmd
+}
+
+// acked returns where a log's last reader stopped, or nil if that has been dropped.
+func (a *app) acked(ctx context.Context, p api.LogsParams) (*int64, error) {
+	offsets, err := client.Do(ctx, a.client, api.SessionOffsets, api.Target{Session: p.Session})
+	extent := offsets.Stdout
+	if p.Stderr {
+		extent = offsets.Stderr
+	}
+	if extent.Acked < extent.Oldest {
+		return nil, err
+	}
+	return &extent.Acked, err
 }
 
 func (a *app) logs(ctx context.Context, p api.LogsParams, ack bool) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,10 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/wire"
 )
+
+// Even --timeout 0 has time to find the sessions, for which the daemon may have
+// to start, and to search what they have printed.
+const minLookup, minWait = 2 * time.Second, 100 * time.Millisecond
 
 type waitFlags struct {
 	any, idle bool
@@ -38,7 +43,18 @@ func (a *app) waitCommand() *cobra.Command {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return usage("--for: %v", err)
 		}
-		return f.timeout.within(ctx, strings.Join(args, ", "), func(ctx context.Context) error { return a.wait(ctx, f, args) })
+		start, what := time.Now(), strings.Join(args, ", ")
+		sessions := make([]waited, len(args))
+		err := f.timeout.within(ctx, start, minLookup, what, func(ctx context.Context) (err error) {
+			for i := 0; i < len(args) && err == nil; i++ { // a wrong name is reported at once, and ids outlast names
+				sessions[i].Session, err = a.show(ctx, args[i])
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return f.timeout.within(ctx, start, minWait, what, func(ctx context.Context) error { return a.wait(ctx, f, sessions) })
 	})
 	cmd.Long = `Wait for sessions to end, and exit as the first of them that failed did.
 
@@ -61,14 +77,7 @@ status is 4 if the session ends first, and 124 if --timeout runs out.`
 	return cmd
 }
 
-func (a *app) wait(ctx context.Context, f waitFlags, refs []string) error {
-	results := make([]waited, len(refs))
-	for i, ref := range refs { // a wrong name is reported at once, and ids outlast names
-		var err error
-		if results[i].Session, err = a.show(ctx, ref); err != nil {
-			return err
-		}
-	}
+func (a *app) wait(ctx context.Context, f waitFlags, results []waited) error {
 	type outcome struct {
 		index  int
 		result waited
@@ -76,14 +85,14 @@ func (a *app) wait(ctx context.Context, f waitFlags, refs []string) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	outcomes := make(chan outcome, len(refs))
+	outcomes := make(chan outcome, len(results))
 	for i, w := range results {
 		go func() {
 			result, err := a.waitOne(ctx, f, w.Session)
 			outcomes <- outcome{i, result, err}
 		}()
 	}
-	for left := len(refs); left > 0; left-- {
+	for left := len(results); left > 0; left-- {
 		got := <-outcomes
 		if code := wire.CodeOf(got.err); code == api.CodeSessionEnded || code == api.CodeSessionLost {
 			if f.any && left > 1 { // another may still get there
@@ -122,7 +131,7 @@ func (a *app) waitOne(ctx context.Context, f waitFlags, s api.Session) (w waited
 		err = wire.Errorf(api.CodeSessionEnded, "session %s is not running", s.Name)
 	case f.idle:
 		err = wire.Errorf(api.CodeConflict, "berth cannot tell when %s is idle, since it is not a known agent; wait for its prompt with --for", s.Name)
-	default:
+	case s.Status == api.Running:
 		w.Session, err = client.Do(ctx, a.client, api.SessionWait, api.WaitParams{Session: s.ID, Run: s.Run})
 	}
 	return w, err
