@@ -40,10 +40,20 @@ func Open(path string, schemas ...Schema) (*DB, error) {
 	}
 	f.Close()
 
+	db, err := open(path, "unix", schemas)
+	if wire.CodeOf(err) == api.CodeStorageFull {
+		// The WAL's index needs a file, unless other processes are locked out.
+		// That is better than no daemon, which is what can free the disk.
+		return open(path, "unix-excl", schemas)
+	}
+	return db, err
+}
+
+func open(path, vfs string, schemas []Schema) (*DB, error) {
 	db := &DB{
 		path:    path,
-		writer:  newPool(path, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)"),
-		reader:  newPool(path, 4, "query_only(1)", "temp_store(MEMORY)"),
+		writer:  newPool(path, vfs, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)"),
+		reader:  newPool(path, vfs, 4, "query_only(1)", "temp_store(MEMORY)"),
 		jobs:    make(chan *job),
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
@@ -131,8 +141,8 @@ type pool struct {
 	stmts sync.Map // query text to *sql.Stmt
 }
 
-func newPool(path string, size int, pragmas ...string) *pool {
-	options := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)")}
+func newPool(path, vfs string, size int, pragmas ...string) *pool {
+	options := url.Values{"vfs": {vfs}, "_pragma": append(pragmas, "busy_timeout(5000)")}
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {

@@ -82,6 +82,8 @@ func (db *DB) commit(first *job) {
 	}
 	if err != nil {
 		_, _ = db.writer.exec("ROLLBACK") // fails where SQLite has rolled back by itself
+		// On a full disk, this lets the next commit reuse the WAL's space.
+		_, _ = db.writer.exec("PRAGMA wal_checkpoint(PASSIVE)")
 	}
 	for _, j := range batch {
 		if err != nil {
