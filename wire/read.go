@@ -25,7 +25,7 @@ func header(kind byte, id uint32, n int) (h [headerSize]byte) {
 // read is the read loop. It never waits for a write, a handler or a stream's
 // reader.
 func (p *Peer) read() {
-	in := &input{conn: p.conn}
+	in := &input{conn: directReader(p.conn)}
 	var err error
 	for err == nil && p.ctx.Err() == nil {
 		err = p.readMessage(in)

@@ -8,6 +8,8 @@ import (
 	"net"
 	"runtime"
 	"syscall"
+
+	"github.com/berth/berth/internal/rawio"
 )
 
 // rawSocket returns conn's descriptor if conn is a socket. It goes by concrete
@@ -22,6 +24,14 @@ func rawSocket(conn io.Writer) syscall.RawConn {
 	return nil
 }
 
+// directReader returns the quickest way to read conn.
+func directReader(conn io.ReadWriter) io.Reader {
+	if raw := rawSocket(conn); raw != nil {
+		return rawio.NewReader(raw)
+	}
+	return conn
+}
+
 // directWriter returns a function that writes as much as conn takes without
 // blocking, or nil if conn is not a socket. A failure counts as nothing
 // written, which leaves conn.Write to report it. Calls must not overlap.
@@ -33,14 +43,14 @@ func directWriter(conn io.Writer) func([]byte) int {
 	var buf []byte
 	var n int
 	attempt := func(fd uintptr) bool {
-		n, _ = syscall.Write(int(fd), buf)
+		n, _ = rawio.Write(fd, buf)
 		return true
 	}
 	return func(b []byte) int {
 		buf, n = b, 0
 		_ = raw.Write(attempt)
 		buf = nil
-		return max(n, 0)
+		return n
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -53,6 +54,7 @@ type holder struct {
 	journal  *outlog.Writer
 	tree     *proctree.Tree
 	stdin    *os.File  // the terminal's master, or a pipe
+	input    io.Writer // writes stdin
 	outputs  []*output // by Stream
 	pumps    sync.WaitGroup
 	turn     chan struct{} // held while writing to stdin

@@ -29,7 +29,7 @@ func (h *holder) withTurn(ctx context.Context, write func() error) error {
 // write sends p to the program. The caller has the turn.
 func (h *holder) write(p []byte) error {
 	h.tree.Touch()
-	if _, err := h.stdin.Write(p); err == nil {
+	if _, err := h.input.Write(p); err == nil {
 		return nil
 	}
 	select {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/outlog"
+	"github.com/berth/berth/internal/rawio"
 	"github.com/berth/berth/wire"
 )
 
@@ -48,10 +49,8 @@ func (o *output) drain() {
 func (o *output) read(raw syscall.RawConn, buf []byte) (n int) {
 	gather := func(fd uintptr) (done bool) {
 		for n < len(buf) {
-			got, err := syscall.Read(int(fd), buf[n:])
-			if errors.Is(err, syscall.EINTR) {
-				continue
-			} else if got <= 0 {
+			got, err := rawio.Read(fd, buf[n:])
+			if got == 0 {
 				return n > 0 || !errors.Is(err, syscall.EAGAIN)
 			}
 			// A terminal gives a few KiB at a time. Echo is not worth a second try.
@@ -69,6 +68,8 @@ func (o *output) read(raw syscall.RawConn, buf []byte) (n int) {
 
 // startPumps starts copying each output. The caller holds mu.
 func (h *holder) startPumps() {
+	stdin, _ := h.stdin.SyscallConn() // it fails only for a nil file
+	h.input = rawio.NewWriter(stdin)
 	begin := make(chan struct{})
 	h.watched = sync.OnceFunc(func() { close(begin) })
 	if h.spec.AwaitAttach && h.term != nil {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/berth/berth/internal/rawio"
 )
 
 // segmentsPerLimit is how many full segments make up a log's limit.
@@ -70,7 +72,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 			return written, err
 		}
 		rest := p[written:]
-		n, err := w.file.Write(rest[:min(room, int64(len(rest)))])
+		n, err := w.append(rest[:min(room, int64(len(rest)))])
 		written += n
 		w.stored += int64(n)
 		w.end += int64(n)
@@ -82,6 +84,17 @@ func (w *Writer) Write(p []byte) (int, error) {
 	}
 	return written, nil
 }
+
+// append writes to the last segment. The echo of a key is copied to the page
+// cache in less time than it takes to tell the scheduler of the call.
+func (w *Writer) append(p []byte) (int, error) {
+	if len(p) > maxEcho {
+		return w.file.Write(p)
+	}
+	return rawio.Write(w.file.Fd(), p)
+}
+
+const maxEcho = 1024
 
 // Skip moves the end on by n bytes that could not be stored, leaving a gap.
 // Recording that takes an empty file, and no data blocks. If the disk refuses

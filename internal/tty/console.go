@@ -4,12 +4,14 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
 
 	"github.com/berth/berth/internal/keys"
+	"github.com/berth/berth/internal/rawio"
 )
 
 // lateAnswers is how long after the probe its answers are still waited for on
@@ -20,7 +22,9 @@ const lateAnswers = 500 * time.Millisecond
 // and watched for the detach key. Where the input is not a terminal it is
 // passed on as it is, and its end means nothing.
 type Console struct {
-	in, out  *os.File
+	in       io.Reader
+	out      io.Writer
+	terminal bool // in is one
 	restore  func()
 	probed   time.Time
 	reported chan struct{}
@@ -38,13 +42,13 @@ type Console struct {
 // Open takes the terminal over until Close. termProgram is $TERM_PROGRAM.
 func Open(in, out *os.File, detach keys.Key, termProgram string) (*Console, error) {
 	c := &Console{
-		in: in, out: out, input: NewInput(detach), restore: func() {},
+		in: in, out: out, terminal: term.IsTerminal(int(in.Fd())), input: NewInput(detach), restore: func() {},
 		reported: make(chan struct{}), detached: make(chan struct{}),
 	}
 	c.report = sync.OnceFunc(func() { close(c.reported) })
 	c.detach = sync.OnceFunc(func() { close(c.detached) })
 	fd := int(in.Fd())
-	if !term.IsTerminal(fd) {
+	if !c.terminal {
 		c.report()
 		return c, nil
 	}
@@ -62,6 +66,11 @@ func Open(in, out *os.File, detach keys.Key, termProgram string) (*Console, erro
 	if err != nil {
 		c.restore()
 		return nil, err
+	}
+	// With both directions in the poller, one thread serves them without waking another.
+	if r, w := reopen(in, os.O_RDONLY), reopen(out, os.O_WRONLY); r != nil && w != nil {
+		c.in, c.out = rawio.NewReader(r), &lockedWriter{w: rawio.NewWriter(w)}
+		runtime.GOMAXPROCS(1)
 	}
 	go c.read() // it stays in its read until the process exits
 	return c, nil
@@ -97,7 +106,7 @@ func (c *Console) Report() Report {
 // Forward sends all input to w, starting with what was typed since Open. Input
 // that w refuses is dropped, and the detach key still works.
 func (c *Console) Forward(w io.Writer) {
-	if !term.IsTerminal(int(c.in.Fd())) {
+	if !c.terminal {
 		go io.Copy(w, c.in) //nolint:errcheck // the session's end is reported by its output
 		return
 	}
