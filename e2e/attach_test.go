@@ -155,7 +155,11 @@ func TestAttachEndsClean(t *testing.T) {
 		"exit":   {end: func(_ *testing.T, _ *berthtest.Berth, u *berthtest.Terminal) { u.Type("\r") }, status: 7},
 		"Ctrl-C": {end: func(_ *testing.T, _ *berthtest.Berth, u *berthtest.Terminal) { u.Type("\x03") }, status: 130},
 		"stop":   {end: func(_ *testing.T, b *berthtest.Berth, _ *berthtest.Terminal) { b.Run("stop", "s") }, status: 143},
-		"rm":     {end: func(_ *testing.T, b *berthtest.Berth, _ *berthtest.Terminal) { b.Run("rm", "--force", "s") }, status: 143},
+		"removed before the viewer asks how it ended": {status: 143, end: func(_ *testing.T, b *berthtest.Berth, u *berthtest.Terminal) {
+			u.Signal(syscall.SIGSTOP)
+			b.Run("rm", "--force", "s")
+			u.Signal(syscall.SIGCONT)
+		}},
 		"killed holder": {status: 125, says: "berth restart s", end: func(t *testing.T, b *berthtest.Berth, _ *berthtest.Terminal) {
 			signalHolder(t, b, syscall.SIGKILL)
 		}},
