@@ -166,6 +166,7 @@ func (s *Service) launch(r row, spec holder.Spec, op *dispatch.Op) (api.Session,
 		return api.Session{}, err
 	}
 
+	defer s.launches.begin(r)()
 	l := s.newLink(r.ID, spec.Run)
 	defer s.work.Go(func() { s.spare.refill(s.ctx) })
 	c, state, err := s.start(l, spec)

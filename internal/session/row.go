@@ -99,6 +99,7 @@ func (s *Service) find(ref string) (row, error) {
 	if ref == "" {
 		return row{}, wire.Errorf(wire.CodeInvalidArgument, "name a session; berth ls -a lists them")
 	}
+	s.launches.await(ref)
 	rows, err := selectRows(s.db, "WHERE run > 0 AND (id = ?1 OR name = ?1)", ref)
 	if i := slices.IndexFunc(rows, func(r row) bool { return r.ID == ref }); i >= 0 {
 		return s.current(rows[i]), nil
@@ -162,6 +163,7 @@ func (s *Service) List(_ context.Context, p api.ListParams) ([]api.Session, erro
 	if p.All {
 		where = "WHERE run > 0 ORDER BY rowid"
 	}
+	s.launches.await("")
 	rows, err := selectRows(s.db, where)
 	sessions := make([]api.Session, 0, len(rows))
 	for _, r := range rows {

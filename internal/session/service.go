@@ -31,6 +31,7 @@ type Service struct {
 	work   sync.WaitGroup
 
 	spare     spare
+	launches  launches
 	login     loginEnv
 	lifecycle turns.Locks[string] // by id, for restart and remove
 

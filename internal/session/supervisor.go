@@ -32,6 +32,7 @@ func (s *Service) supervisorLaunch(ctx context.Context, p api.LaunchParams) (api
 // located returns the sessions that a locator names: all of them for none, and
 // otherwise at most one. The outside ids need not be unique.
 func (s *Service) located(l api.Locator) (rows []row, err error) {
+	s.launches.await("")
 	switch {
 	case l.SupervisorSessionID != nil:
 		rows, err = selectRows(s.db, "WHERE run > 0 AND id = ?", *l.SupervisorSessionID)
