@@ -180,9 +180,6 @@ func (s *Service) remove(ctx context.Context, id string, op *dispatch.Op) (api.S
 		if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
 			return session, err
 		}
-		// After a checkpoint, commits reuse the write-ahead log's space. If there
-		// is no room for that either, the next round frees more.
-		_, _ = store.All(s.db, func(store.Scan) (bool, error) { return true, nil }, "PRAGMA wal_checkpoint(PASSIVE)")
 	}
 }
 
