@@ -10,10 +10,6 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-// viewerWindow is small, so that a slow terminal has little to draw before it
-// shows the effect of a key.
-const viewerWindow = 256 << 10
-
 // AttachOptions describe a viewer. A nil *AttachOptions means the defaults.
 type AttachOptions struct {
 	ReadOnly bool
@@ -52,7 +48,7 @@ func (c *Client) Attach(ctx context.Context, session string, opts *AttachOptions
 		a.opts = *opts
 	}
 	if location.Socket != "" {
-		if peer, err := dial(ctx, location.Socket, &wire.Options{Limits: wire.Limits{Window: viewerWindow}}); err == nil {
+		if peer, err := dial(ctx, location.Socket); err == nil {
 			if a.direct = a.open(ctx, peer) == nil; a.direct {
 				return a, nil
 			}

@@ -75,16 +75,16 @@ func (o Options) startAndDial(ctx context.Context) (*wire.Peer, error) {
 	if err := json.Unmarshal(out, &daemon); err != nil {
 		return nil, fmt.Errorf("start the berth daemon: %w", err)
 	}
-	return dial(ctx, daemon.Socket, nil)
+	return dial(ctx, daemon.Socket)
 }
 
-func dial(ctx context.Context, socket string, opts *wire.Options) (*wire.Peer, error) {
+func dial(ctx context.Context, socket string) (*wire.Peer, error) {
 	var d net.Dialer
 	conn, err := d.DialContext(ctx, "unix", socket)
 	if err != nil {
 		return nil, wire.Errorf(wire.CodeClosed, "%w", err)
 	}
-	peer := wire.NewPeer(conn, opts)
+	peer := wire.NewPeer(conn, nil)
 	if _, err := peer.Handshake(ctx); err != nil {
 		peer.Close()
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -44,24 +43,18 @@ func (o *output) drain() {
 	_ = o.src.SetReadDeadline(time.Unix(1, 0)) // fails after a hang-up, which has ended the pump
 }
 
-// read fills buf with what the program has written, waiting for the first byte
-// unless the output is draining. It returns 0 at the end.
-func (o *output) read(raw syscall.RawConn, buf []byte) (n int) {
-	gather := func(fd uintptr) (done bool) {
-		for n < len(buf) {
-			got, err := rawio.Read(fd, buf[n:])
-			if got == 0 {
-				return n > 0 || !errors.Is(err, syscall.EAGAIN)
-			}
-			// A terminal gives a few KiB at a time. Echo is not worth a second try.
-			if n += got; n < 256 {
-				break
-			}
-		}
-		return true
-	}
-	if err := raw.Read(gather); errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = raw.Control(func(fd uintptr) { gather(fd) }) // closed means the end, too
+// read returns what the program has written, waiting for it unless the output
+// is draining. It returns 0 at the end.
+//
+// It reads once, although a terminal gives only 4 KiB at a time: the kernel then
+// refills the terminal while that piece is handled. Gathering more is slower.
+func (o *output) read(src *rawio.Reader, buf []byte) int {
+	n, err := src.Read(buf)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = control(o.src, func(fd int) error { // whatever stops it is the end
+			n, err = rawio.Read(uintptr(fd), buf)
+			return err
+		})
 	}
 	return n
 }
@@ -93,12 +86,12 @@ func (h *holder) pump(s Stream) {
 	if err != nil {
 		return
 	}
-	buf := make([]byte, readSize)
+	src, buf := rawio.NewReader(raw), make([]byte, readSize)
 	for drained := 0; drained < drainLimit; {
 		if h.spec.Lossless {
 			h.awaitReader(s)
 		}
-		n := o.read(raw, buf)
+		n := o.read(src, buf)
 		if n == 0 {
 			return
 		}

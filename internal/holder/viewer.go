@@ -16,6 +16,10 @@ const (
 	maxLag                 = time.Second
 )
 
+// After a piece of floodSize, a viewer's output gathers for floodPause. That
+// saves waking its process for every few KiB, and never delays an echo.
+const floodSize, floodPause = 2 << 10, time.Millisecond
+
 // A viewer is one attached terminal. Its fields are guarded by the holder's mu.
 type viewer struct {
 	id     int
@@ -128,8 +132,8 @@ func (h *holder) stream(v *viewer) {
 		case <-gone:
 			return
 		}
-		if cap(sent) > minBacklog {
-			sent = nil
+		if cap(sent) > minBacklog && len(sent) < floodSize {
+			sent = nil // the flood that needed it is over
 		}
 		h.mu.Lock()
 		next, last := v.take(h.term, sent), v.left
@@ -139,6 +143,8 @@ func (h *holder) stream(v *viewer) {
 			Finish(v.out, err)
 			return
 		}
-		sent = next
+		if sent = next; len(sent) >= floodSize {
+			time.Sleep(floodPause)
+		}
 	}
 }
