@@ -193,6 +193,8 @@ type RunParams struct {
 	Trace bool `json:"trace,omitempty"`
 	// AwaitAttach holds a terminal's output back, briefly, for its first viewer.
 	AwaitAttach bool `json:"awaitAttach,omitempty"`
+	// Terminal is what is known of that viewer's terminal beforehand.
+	Terminal *Terminal `json:"terminal,omitempty"`
 	// Inherit replaces the user's login environment.
 	Inherit *Inherit `json:"inherit,omitempty"`
 	Labels

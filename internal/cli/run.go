@@ -79,7 +79,8 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	case f.pipe, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
 		p.Mode, p.Lossless = api.Pipe, p.Lossless || !f.detached
 	case !f.detached:
-		p.AwaitAttach = true
+		p.AwaitAttach, p.Terminal = true, &api.Terminal{}
+		p.Terminal.CellWidth, p.Terminal.CellHeight = cellSize()
 		if f.size == "" {
 			p.Size = terminalSize()
 		}

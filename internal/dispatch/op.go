@@ -145,7 +145,7 @@ func (t *Table) once(ctx context.Context, key opKey, fingerprint []byte, run fun
 func fingerprint(method string, params any) []byte {
 	switch p := params.(type) {
 	case api.RunParams:
-		p.Inherit = nil
+		p.Inherit, p.Terminal = nil, nil
 		params = p
 	case api.RestartParams:
 		p.Inherit = nil

@@ -137,7 +137,7 @@ func (h *holder) start(spec Spec) (_ State, err error) {
 	h.save()
 	h.startPumps()
 	h.started.Store(true)
-	h.work.Go(func() { unixsock.Serve(h.listener, func(conn *net.UnixConn, _ int) { h.accept(conn) }) })
+	h.acceptAll(h.listener)
 	h.work.Go(func() {
 		h.finish()
 		stdio[0].Close()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,8 @@ import (
 
 const (
 	readSize = 64 << 10
+	// maxEcho is the most output that is taken for the echo of a key.
+	maxEcho = 256
 	// losslessWindow is how far a lossless program may get ahead of its reader.
 	losslessWindow = 1 << 20
 	// drainLimit bounds the last read. It is more than a terminal or a pipe
@@ -78,8 +81,7 @@ func (h *holder) startPumps() {
 	}
 }
 
-// pump logs each piece of output and then shows it, so that nobody sees a byte
-// that the log lacks.
+// pump shows and logs each piece of output.
 func (h *holder) pump(s Stream) {
 	o := h.outputs[s]
 	raw, err := o.src.SyscallConn()
@@ -98,14 +100,20 @@ func (h *holder) pump(s Stream) {
 		if o.draining.Load() {
 			drained += n
 		}
+		if h.term != nil {
+			h.mu.Lock()
+			h.show(buf[:n])
+			watched := len(h.viewers) > 0
+			h.mu.Unlock()
+			if watched && n <= maxEcho {
+				runtime.Gosched() // it reaches the viewers while it is being logged
+			}
+		}
 		h.store(o, buf[:n])
 		h.tree.Touch()
 
 		h.mu.Lock()
 		o.end = o.log.End()
-		if h.term != nil {
-			h.show(buf[:n])
-		}
 		h.sweepLater(n)
 		h.mu.Unlock()
 		h.moved.Ring()

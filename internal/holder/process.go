@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
 )
@@ -98,6 +99,13 @@ func Main() int {
 		Dedup:   wire.NewDedup(RememberedActs),
 		Hello:   wire.Hello{Name: proctree.HolderName, Version: version.String(), Features: map[string]int{Feature: Version}},
 	}
+	deleted := make(chan os.Signal, 1)
+	signal.Notify(deleted, syscall.SIGUSR1)
+	go func() { // for the life of the process
+		for range deleted {
+			h.listenAgain()
+		}
+	}()
 	// A holder lives while it has a run, or anyone who is still reading its end.
 	h.accept(conn)
 	h.work.Wait()
@@ -110,4 +118,26 @@ func (h *holder) accept(conn net.Conn) {
 		<-peer.Done()
 		peer.Wait()
 	})
+}
+
+func (h *holder) acceptAll(l *net.UnixListener) {
+	h.work.Go(func() { unixsock.Serve(l, func(conn *net.UnixConn, _ int) { h.accept(conn) }) })
+}
+
+// listenAgain replaces a socket that somebody has deleted.
+func (h *holder) listenAgain() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.started.Load() || h.state.Exit != nil {
+		return
+	}
+	if _, err := os.Stat(h.spec.Socket); err == nil {
+		return
+	}
+	h.listener.Close()
+	l, err := unixsock.Listen(h.spec.Socket)
+	if h.warn("listen again", err); err == nil {
+		h.listener = l
+		h.acceptAll(l)
+	}
 }

@@ -53,6 +53,7 @@ type Spec struct {
 	Cwd         string        `json:"cwd"`
 	Mode        api.Mode      `json:"mode"`
 	Size        api.Size      `json:"size"`
+	Terminal    *api.Terminal `json:"terminal,omitempty"`
 	Lossless    bool          `json:"lossless,omitempty"`
 	Trace       bool          `json:"trace,omitempty"`
 	AwaitAttach bool          `json:"awaitAttach,omitempty"`

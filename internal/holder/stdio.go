@@ -14,7 +14,7 @@ import (
 // openStdio makes the program's terminal or pipes, and returns the program's ends.
 func (h *holder) openStdio() (stdio [3]*os.File, err error) {
 	if h.spec.Mode == api.TTY {
-		master, slave, err := openTerminal(h.spec.Size)
+		master, slave, err := openTerminal(h.spec.Size, h.spec.Terminal)
 		if err != nil {
 			return stdio, fmt.Errorf("open a terminal: %w", err)
 		}
@@ -35,7 +35,7 @@ func (h *holder) openStdio() (stdio [3]*os.File, err error) {
 }
 
 // openTerminal returns a new terminal whose master takes deadlines.
-func openTerminal(size api.Size) (master, slave *os.File, err error) {
+func openTerminal(size api.Size, shownOn *api.Terminal) (master, slave *os.File, err error) {
 	blocking, slave, err := pty.Open()
 	if err != nil {
 		return nil, nil, err
@@ -57,7 +57,7 @@ func openTerminal(size api.Size) (master, slave *os.File, err error) {
 		return nil, nil, err
 	}
 	master = os.NewFile(uintptr(fd), "terminal")
-	return master, slave, setWindow(master, size, nil)
+	return master, slave, setWindow(master, size, shownOn)
 }
 
 // setWindow resizes a terminal, which signals its foreground process group.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // A process with one of these as its argv[0], or marked with it by [Spare], is
@@ -30,6 +31,15 @@ func Parent(pid int) (int, error) {
 		return 0, fmt.Errorf("find the parent of process %d: %w", pid, err)
 	}
 	return p.ParentPID, nil
+}
+
+// SignalHolder signals the holder of a leader, if both are still there.
+func SignalHolder(leader ID, sig syscall.Signal) {
+	if p, err := stat(leader.PID); err == nil && p.id() == leader {
+		if parent, err := stat(p.ParentPID); err == nil && parent.comm == HolderName {
+			_ = syscall.Kill(parent.PID, sig) // it may have exited since
+		}
+	}
 }
 
 // proc is what the kernel said of a process.

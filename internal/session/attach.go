@@ -40,10 +40,10 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 			return a, wire.Errorf(wire.CodeInvalidArgument, "there is no open stream %d to take input from", *p.Input)
 		}
 	}
-	err = s.withHolder(ctx, r, func(contact) error {
-		peer, err := s.dial(ctx, r.ID, nil)
-		if err != nil { // it answered a moment ago, so it has just ended
-			return wire.Errorf(wire.CodeClosed, "%v", err)
+	err = s.withHolder(ctx, r, func(c contact) error {
+		peer, err := s.redial(ctx, c)
+		if err != nil {
+			return err
 		}
 		if a, err = s.relay(ctx, caller, in, peer, p); err != nil {
 			peer.Close()

@@ -47,7 +47,7 @@ func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error)
 	if err != nil {
 		return api.Session{}, err
 	}
-	spec.AwaitAttach = p.AwaitAttach
+	spec.AwaitAttach, spec.Terminal = p.AwaitAttach, p.Terminal
 	return s.launch(r, spec, op)
 }
 

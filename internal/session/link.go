@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/bell"
 	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/wire"
 )
@@ -163,9 +164,32 @@ func (s *Service) follow(l *link, peer *wire.Peer) (holder.Record, *wire.Peer) {
 			}
 			return record, nil
 		}
-		// The holder is about to listen, or about to let go.
+		// The holder is about to listen or to let go, or its socket was deleted.
+		s.askToListen(l)
 		if !s.pause(delay) {
 			return holder.Record{}, nil
+		}
+	}
+}
+
+// askToListen has a holder make its socket again, if that is gone.
+func (s *Service) askToListen(l *link) {
+	if record, err := s.dir(l.id).Record(l.run); err == nil && record.Leader.PID != 0 {
+		proctree.SignalHolder(record.Leader, syscall.SIGUSR1)
+	}
+}
+
+// redial makes a second connection to a holder that has just answered on the first.
+func (s *Service) redial(ctx context.Context, c contact) (*wire.Peer, error) {
+	for start := time.Now(); ; {
+		peer, err := s.dial(ctx, c.id, nil)
+		if _, over := c.result(); err == nil {
+			return peer, nil
+		} else if over {
+			return nil, wire.Errorf(wire.CodeClosed, "%v", err)
+		}
+		if s.askToListen(c.link); time.Since(start) > answerWait || !s.pause(5*time.Millisecond) {
+			return nil, wire.Errorf(api.CodeUnavailable, "cannot connect to the session's holder: %v", err)
 		}
 	}
 }
