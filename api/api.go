@@ -19,6 +19,8 @@ type Permission string
 const (
 	PermObserve Permission = "observe" // read any session, its output and the events
 	PermControl Permission = "control" // start, type into, stop and remove any session
+	PermMail    Permission = "mail"    // send and read the caller's own mail
+	PermSelf    Permission = "self"    // tell of the caller's own session
 	PermAdmin   Permission = "admin"   // manage the daemon
 )
 

@@ -17,6 +17,7 @@ const (
 	CodeCursorExpired  = "cursor_expired"  // events after the cursor were removed
 	CodeOutcomeUnknown = "outcome_unknown" // an earlier attempt may or may not have acted
 	CodeUnavailable    = "unavailable"     // the daemon or a holder does not answer
+	CodeUnmergedWork   = "unmerged_work"   // removing it would discard commits or changes
 	CodeInvalidConfig  = "invalid_config"
 	CodeStorageFull    = "storage_full"
 	CodeStorageCorrupt = "storage_corrupt"

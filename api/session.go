@@ -85,6 +85,13 @@ type Session struct {
 	Lossless       bool       `json:"lossless,omitempty"`
 	Trace          bool       `json:"trace,omitempty"`
 	EnvNames       []string   `json:"envNames,omitempty"` // of the explicit variables
+	Agent          string     `json:"agent,omitempty"`    // its kind, if it is a known agent
+	Headless       bool       `json:"headless,omitempty"`
+	ActivitySource string     `json:"activitySource,omitempty"` // hook, protocol or screen
+	Question       *Question  `json:"question,omitempty"`       // what agent.answer would answer
+	Worktree       string     `json:"worktree,omitempty"`       // its path
+	Branch         string     `json:"branch,omitempty"`
+	Base           string     `json:"base,omitempty"` // what the branch started from
 	Labels
 }
 
@@ -191,6 +198,16 @@ type RunParams struct {
 	Lossless bool `json:"lossless,omitempty"`
 	// Trace reports every process, however short-lived.
 	Trace bool `json:"trace,omitempty"`
+	// Agent is the kind of agent; by default it is guessed from the command's name.
+	Agent string `json:"agent,omitempty"`
+	// Headless runs the agent over its own protocol, without its terminal interface.
+	Headless bool `json:"headless,omitempty"`
+	// Prompt is submitted to the agent once it is ready.
+	Prompt string `json:"prompt,omitempty"`
+	// Worktree gives the session a git worktree of its own, on a new Branch that starts at Base.
+	Worktree bool   `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Base     string `json:"base,omitempty"`
 	// AwaitAttach holds a terminal's output back, briefly, for its first viewer.
 	AwaitAttach bool `json:"awaitAttach,omitempty"`
 	// Terminal is what is known of that viewer's terminal beforehand.

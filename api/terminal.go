@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // Methods for a session's input, screen and viewers.
 var (
 	SessionType = declare[TypeParams, Empty]("session.type", PermControl,
@@ -29,6 +31,9 @@ type TypeParams struct {
 	Enter   bool   `json:"enter,omitempty"`
 	// EOF closes a piped session's stdin, or presses a terminal's C-d.
 	EOF bool `json:"eof,omitempty"`
+	// IfInputs refuses the call, with conflict, unless the session has had
+	// exactly this many inputs. It is for typing only into a screen that was looked at.
+	IfInputs *int64 `json:"ifInputs,omitempty"`
 }
 
 // Validate reports the first bad parameter.
@@ -74,6 +79,13 @@ type Screen struct {
 	CursorCol int    `json:"cursorCol"`
 	CursorRow int    `json:"cursorRow"`
 	Size
+	BracketedPaste bool `json:"bracketedPaste"`
+	// While the session runs: how many inputs it has had, each call and each
+	// piece of a viewer's typing being one; when the last was; and the offset
+	// that the screen shows at least up to.
+	Inputs    int64     `json:"inputs"`
+	LastInput time.Time `json:"lastInput,omitzero"`
+	Offset    int64     `json:"offset"`
 }
 
 // A Terminal is what a viewer's terminal said about itself.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,6 +91,8 @@ func (a *app) root() *cobra.Command {
 			a.stopCommand(), a.signalCommand(), a.restartCommand(), a.rmCommand(), a.pruneCommand(),
 		}},
 		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},
+		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
+		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"berth itself:", []*cobra.Command{a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -148,8 +151,12 @@ func (a *app) changing(use, short string, do action) *cobra.Command {
 
 func (a *app) open() (err error) {
 	a.home, err = home.Find(os.Getenv)
-	a.client = client.New(&client.Options{Connect: func(ctx context.Context) (*wire.Peer, error) {
+	a.client = a.newClient()
+	return err
+}
+
+func (a *app) newClient() *client.Client {
+	return client.New(&client.Options{Connect: func(ctx context.Context) (*wire.Peer, error) {
 		return launcher.Connect(ctx, a.home)
 	}})
-	return err
 }

@@ -51,6 +51,12 @@ it fits in a pipeline. berth exits with the program's status.`
 	flags.StringArrayVarP(&f.env, "env", "e", nil, "set a variable, as `NAME=VALUE`, or NAME for its value here; kept for restarts")
 	flags.StringVar(&f.size, "size", "", "its terminal's size, as `COLSxROWS`, until a viewer sets one (default 80x24)")
 	flags.BoolVar(&f.Trace, "trace", false, "report every process that it starts, however short-lived")
+	flags.StringVar(&f.Prompt, "prompt", "", "submit `TEXT` to the agent once it is ready")
+	flags.StringVar(&f.Agent, "agent", "", "the `KIND` of agent: claude, codex, acp or none (default: after the command's name)")
+	flags.BoolVar(&f.Headless, "headless", false, "run the agent over its own protocol, without its terminal interface")
+	flags.BoolVar(&f.Worktree, "worktree", false, "give it a git worktree and branch of its own")
+	flags.StringVar(&f.Branch, "branch", "", "the worktree's new `BRANCH` (default: berth/NAME)")
+	flags.StringVar(&f.Base, "base", "", "the `REF` that the branch starts from (default: the current branch)")
 	flags.BoolVar(&f.Lossless, "lossless", false, "make it wait for a reader that acknowledges its output")
 	return cmd
 }
@@ -70,6 +76,10 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	if i := slices.IndexFunc(append(command, p.Cwd), func(s string) bool { return !utf8.ValidString(s) }); i >= 0 {
 		return usage("%q is not UTF-8, which a session's command and folder must be", append(command, p.Cwd)[i])
 	}
+	prompt, err := textArgument(f.Prompt, api.MaxInput)
+	if p.Prompt = string(prompt); err != nil {
+		return err
+	}
 	if f.size != "" {
 		if p.Size, err = parseSize(f.size); err != nil {
 			return err
@@ -78,6 +88,8 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	switch {
 	case f.pipe, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
 		p.Mode, p.Lossless = api.Pipe, p.Lossless || !f.detached
+	case !f.detached && p.Lossless:
+		return usage("a terminal's viewer acknowledges nothing, so --lossless goes with --pipe or -d")
 	case !f.detached:
 		p.AwaitAttach, p.Terminal = true, &api.Terminal{}
 		p.Terminal.CellWidth, p.Terminal.CellHeight = cellSize()

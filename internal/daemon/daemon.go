@@ -18,7 +18,6 @@ import (
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/proctree"
-	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
@@ -62,14 +61,12 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 	warn("set space aside", h.FillReserve())
 
 	log := events.New(db)
-	sessions, err := session.Open(h, db, log)
+	table := dispatch.New(db)
+	sessions, stopServices, err := startServices(h, db, log, table)
+	defer stopServices()
 	if err != nil {
 		return err
 	}
-	defer sessions.Close()
-
-	table := dispatch.New(db)
-	sessions.Bind(table)
 	dispatch.Bind(table, api.EventsList, log.List)
 	dispatch.Bind(table, api.DaemonStatus, func(context.Context, api.Empty) (api.Daemon, error) {
 		return api.Daemon{Running: true, PID: new(os.Getpid()), Socket: socket, Version: new(version.String())}, nil
@@ -79,7 +76,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		return api.Empty{}, nil
 	})
 
-	server := &server{table: table, closing: make(chan struct{})}
+	server := &server{table: table, sessions: sessions, closing: make(chan struct{})}
 	defer server.close()
 	if err := server.listen(socket); err != nil {
 		return err
@@ -107,7 +104,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 // openStore opens the database, on a full disk with space from the reserve.
 func openStore(h home.Home) (*store.DB, error) {
 	for {
-		db, err := store.Open(h.Database(), events.Schema, dispatch.Schema, session.Schema)
+		db, err := store.Open(h.Database(), schemas()...)
 		if wire.CodeOf(err) != api.CodeStorageFull || !h.SpendReserve() {
 			return db, err
 		}
@@ -120,8 +117,10 @@ func publishBinary(h home.Home) {
 	if err == nil {
 		self, err = filepath.EvalSymlinks(self)
 	}
-	if err == nil {
-		err = home.Relink(filepath.Join(h.Bin(), "berth"), self)
+	link := filepath.Join(h.Bin(), "berth")
+	// A real file there is the user's own, and may be this very binary.
+	if info, _ := os.Lstat(link); err == nil && (info == nil || !info.Mode().IsRegular()) {
+		err = home.Relink(link, self)
 	}
 	warn("link the binary for sessions", err)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
@@ -14,6 +15,7 @@ import (
 // A server connects the owner's socket to the table.
 type server struct {
 	table    *dispatch.Table
+	sessions *session.Service
 	listener *net.UnixListener
 	closing  chan struct{}
 	work     sync.WaitGroup
@@ -30,16 +32,16 @@ func (s *server) listen(path string) error {
 	}
 	s.listener = listener
 	s.work.Go(func() {
-		unixsock.Serve(listener, func(conn *net.UnixConn, _ int) { s.work.Go(func() { s.serve(conn) }) })
+		unixsock.Serve(listener, func(conn *net.UnixConn, pid int) { s.work.Go(func() { s.serve(conn, identify(s.sessions, pid)) }) })
 	})
 	return nil
 }
 
-func (s *server) serve(conn *net.UnixConn) {
+func (s *server) serve(conn *net.UnixConn, caller dispatch.Caller) {
 	peer := wire.NewPeer(conn, &wire.Options{
 		Hello: wire.Hello{Name: "berth", Version: version.String()},
 		Handler: func(ctx context.Context, req *wire.Request) (any, error) {
-			return s.table.Serve(ctx, dispatch.Owner, req)
+			return s.table.Serve(ctx, caller, req)
 		},
 	})
 	select {

@@ -207,6 +207,7 @@ func (h *holder) screen(_ context.Context, p api.ScreenParams) (api.Screen, erro
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	screen := Screen(h.term, p)
+	screen.Inputs, screen.LastInput, screen.Offset = h.inputs, h.lastInput, h.end(Stdout)
 	h.sweepLater(len(screen.Text))
 	return screen, nil
 }

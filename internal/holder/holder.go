@@ -64,16 +64,18 @@ type holder struct {
 	changed bell.Bell // state has changed
 	moved   bell.Bell // a log has grown or been acknowledged, or the run is stopping or over
 
-	mu       sync.Mutex
-	state    State
-	stopping bool
-	term     *vt.Terminal // nil when piped
-	viewers  []*viewer    // the one that attached or typed last is last
-	viewerID int
-	replies  []byte // answers to queries, on their way to the program
-	replying bool
-	unswept  int // bytes of output since memory was last given back
-	sweeper  *time.Timer
+	mu        sync.Mutex
+	state     State
+	stopping  bool
+	term      *vt.Terminal // nil when piped
+	viewers   []*viewer    // the one that attached or typed last is last
+	viewerID  int
+	inputs    int64
+	lastInput time.Time
+	replies   []byte // answers to queries, on their way to the program
+	replying  bool
+	unswept   int // bytes of output since memory was last given back
+	sweeper   *time.Timer
 }
 
 func newHolder() *holder {
@@ -114,7 +116,6 @@ func (h *holder) start(spec Spec) (_ State, err error) {
 	for i, v := range spec.Env {
 		env[i] = string(v)
 	}
-	h.spec.Env = nil
 	umask := syscall.Umask(spec.Umask)
 	h.tree, err = proctree.Start(proctree.Spec{
 		Path: spec.Path, Argv: spec.Argv, Env: env, Dir: spec.Cwd,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/keys"
@@ -43,6 +44,7 @@ func (h *holder) write(p []byte) error {
 // markInput notes where the logs end, for waits that start at the last input.
 // The caller holds mu.
 func (h *holder) markInput() {
+	h.inputs, h.lastInput = h.inputs+1, time.Now()
 	for s, o := range h.outputs {
 		h.state.Marks[s].Input = o.end
 	}
@@ -53,6 +55,7 @@ func (h *holder) beginInput() (modes vt.Modes) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.markInput()
+	h.save()
 	if h.term != nil {
 		modes = h.term.Modes()
 	}
@@ -77,6 +80,12 @@ func encode(modes vt.Modes, names ...string) (p []byte, err error) {
 func (h *holder) typeText(ctx context.Context, p api.TypeParams) (api.Empty, error) {
 	text := append(p.Data, p.Text...)
 	return api.Empty{}, h.withTurn(ctx, func() error {
+		h.mu.Lock()
+		inputs := h.inputs
+		h.mu.Unlock()
+		if p.IfInputs != nil && *p.IfInputs != inputs {
+			return wire.Errorf(api.CodeConflict, "the session has had other input meanwhile")
+		}
 		if h.term == nil {
 			return h.typePiped(text, p)
 		}

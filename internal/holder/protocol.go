@@ -32,6 +32,8 @@ const (
 	MethodWatch = "holder.watch"
 	// MethodAwait takes an Await, and returns whether more output may come.
 	MethodAwait = "holder.await"
+	// MethodInherit returns the program's environment, as an api.Inherit.
+	MethodInherit = "holder.inherit"
 )
 
 // RememberedActs is how many keyed calls a holder can recognise a retry of.

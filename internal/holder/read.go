@@ -160,7 +160,7 @@ func (d Dir) LastScreen(record Record) (*vt.Terminal, error) {
 func Screen(term *vt.Terminal, p api.ScreenParams) api.Screen {
 	screen := api.Screen{
 		Text:  term.Text(vt.TextOptions{Scrollback: p.Scrollback, ANSI: p.ANSI, Join: p.Join}),
-		Title: term.Title(),
+		Title: term.Title(), BracketedPaste: term.Modes().BracketedPaste,
 	}
 	screen.Cols, screen.Rows = term.Size()
 	screen.CursorCol, screen.CursorRow = term.Cursor()

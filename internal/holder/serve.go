@@ -23,6 +23,8 @@ func (h *holder) serve(ctx context.Context, req *wire.Request) (any, error) {
 	switch req.Method {
 	case MethodWatch:
 		return call(ctx, req, h.watch)
+	case MethodInherit:
+		return api.Inherit{Env: h.spec.Env, Umask: h.spec.Umask}, nil
 	case MethodAwait:
 		return call(ctx, req, h.await)
 	case api.SessionAttach.Name:

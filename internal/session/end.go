@@ -166,17 +166,22 @@ func (s *Service) Remove(ctx context.Context, p api.RemoveParams) (api.Session, 
 	if r.Status == api.Running && !p.Force {
 		return api.Session{}, wire.Errorf(api.CodeConflict, "session %s is running; stop it first, or add --force", r.Name)
 	}
-	if err := s.halt(ctx, r, api.StopParams{}); err != nil {
+	// The caller may be inside the session, and so be the first to go.
+	if err := s.halt(s.ctx, r, api.StopParams{}); err != nil {
 		return api.Session{}, err
 	}
-	return s.remove(ctx, r.ID, dispatch.From(ctx).Op)
+	return s.remove(s.ctx, r, p.Force, dispatch.From(ctx).Op)
 }
 
 // remove deletes a session that is not running. That is the way out of a full
 // disk, so it may spend the home's reserve.
-func (s *Service) remove(ctx context.Context, id string, op *dispatch.Op) (api.Session, error) {
+func (s *Service) remove(ctx context.Context, r row, force bool, op *dispatch.Op) (api.Session, error) {
 	for {
-		session, err := s.tryRemove(ctx, id, op)
+		var session api.Session
+		err := s.discard(ctx, r.Session, force)
+		if err == nil {
+			session, err = s.tryRemove(ctx, r.ID, op)
+		}
 		if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
 			return session, err
 		}
@@ -213,13 +218,13 @@ func (s *Service) prune(ctx context.Context, _ api.Op) ([]api.Session, error) {
 		r, release, err := s.own(ctx, session.ID)
 		if err == nil {
 			if !r.holdsName() { // it may have been restarted meanwhile
-				if session, err = s.remove(ctx, r.ID, nil); err == nil {
+				if session, err = s.remove(ctx, r, false, nil); err == nil {
 					removed = append(removed, session)
 				}
 			}
 			release()
 		}
-		if err != nil && wire.CodeOf(err) != api.CodeNotFound {
+		if code := wire.CodeOf(err); err != nil && code != api.CodeNotFound && code != api.CodeUnmergedWork {
 			return nil, err
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -40,15 +42,15 @@ func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error)
 		Command: p.Command, Cwd: p.Cwd, Lossless: p.Lossless, Trace: p.Trace,
 		EnvNames: slices.Sorted(maps.Keys(p.Env)), Labels: p.Labels,
 	}}
-	if r.Mode == api.TTY {
-		r.Cols, r.Rows = cmp.Or(p.Cols, 80), cmp.Or(p.Rows, 24)
-	}
-	spec, err := s.prepare(ctx, &r, p.Inherit)
+	spec, env, err := s.prepare(ctx, &r, &p, p.Inherit)
 	if err != nil {
 		return api.Session{}, err
 	}
+	if r.Mode == api.TTY {
+		r.Cols, r.Rows = cmp.Or(p.Cols, 80), cmp.Or(p.Rows, 24)
+	}
 	spec.AwaitAttach, spec.Terminal = p.AwaitAttach, p.Terminal
-	return s.launch(r, spec, op)
+	return s.launch(r, &p, spec, env, op)
 }
 
 // Restart implements session.restart.
@@ -66,10 +68,12 @@ func (s *Service) Restart(ctx context.Context, p api.RestartParams) (api.Session
 		return r.Session, nil
 	}
 	// What cannot start is found out first, so that it does not cost the running program.
-	spec, err := s.prepare(ctx, &r, p.Inherit)
+	spec, env, err := s.prepare(ctx, &r, nil, p.Inherit)
 	if err != nil {
 		return api.Session{}, err
 	}
+	// The caller may be inside the session, and so be the first to go.
+	ctx = s.ctx
 	if err := s.halt(ctx, r, api.StopParams{}); err != nil {
 		return api.Session{}, err
 	}
@@ -79,7 +83,11 @@ func (s *Service) Restart(ctx context.Context, p api.RestartParams) (api.Session
 	if r, err = s.find(r.ID); err != nil {
 		return api.Session{}, err
 	}
-	return s.launch(r, spec, op)
+	session, err := s.launch(r, nil, spec, env, op)
+	if err != nil {
+		err = fmt.Errorf("%s is %s, and did not start again: %w", r.Name, r.Status, err)
+	}
+	return session, err
 }
 
 // launched returns the session that an interrupted attempt at op did start.
@@ -104,18 +112,19 @@ func (s *Service) launched(ctx context.Context, op *dispatch.Op) (session api.Se
 }
 
 // prepare checks that r can start, fills in its defaults, and returns all that
-// its holder needs but the run's number and size. It changes nothing.
-func (s *Service) prepare(ctx context.Context, r *row, inherit *api.Inherit) (spec holder.Spec, err error) {
+// its holder needs but what extensions may change. It changes nothing. p is
+// nil for a restart.
+func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit *api.Inherit) (spec holder.Spec, env environment, err error) {
 	cfg, err := config.Load(s.home.Config)
 	if err != nil {
-		return spec, err
+		return spec, nil, err
 	}
 	if inherit == nil {
 		if inherit, err = s.login.get(ctx); err != nil {
-			return spec, err
+			return spec, nil, err
 		}
 	}
-	env := s.environment(r, inherit.Env, cfg.Env)
+	env = s.environment(r, inherit.Env, cfg.Env)
 	r.Cwd = filepath.Clean(cmp.Or(r.Cwd, env["HOME"], "/"))
 	env["PWD"] = r.Cwd
 	if len(r.Command) == 0 {
@@ -123,31 +132,35 @@ func (s *Service) prepare(ctx context.Context, r *row, inherit *api.Inherit) (sp
 	}
 	spec = holder.Spec{
 		Session: r.ID, Dir: s.dir(r.ID), DaemonPID: os.Getpid(),
-		Argv: r.Command, Umask: inherit.Umask & 0o777, Cwd: r.Cwd, Mode: r.Mode, Lossless: r.Lossless, Trace: r.Trace,
+		Umask: inherit.Umask & 0o777, Trace: r.Trace,
 		LogLimit: cfg.Session.LogLimit.Bytes, Grace: cfg.Session.StopGrace.Duration,
 	}
 	if err := checkFolder(r.Cwd); err != nil {
-		return spec, err
+		return spec, nil, err
 	}
 	if spec.Path, err = lookPath(r.Command[0], r.Cwd, env["PATH"]); err != nil {
-		return spec, err
+		return spec, nil, err
+	}
+	if p != nil {
+		if err := s.plan(ctx, *p, &r.Session); err != nil {
+			return spec, nil, err
+		}
 	}
 	if spec.Socket, err = s.socket(r.ID); err != nil {
-		return spec, err
+		return spec, nil, err
 	}
 	if _, explicit := r.env[agentVariable]; !explicit && isSocket(env[agentVariable]) {
 		if spec.AgentLink, err = s.home.Socket(agentLink(r.ID)); err != nil {
-			return spec, err
+			return spec, nil, err
 		}
 		spec.Agent, env[agentVariable] = env[agentVariable], spec.AgentLink
 	}
-	spec.Env = env.list()
-	return spec, nil
+	return spec, env, nil
 }
 
 // launch starts r's next run. The row that it commits first lets a new daemon
 // find the holder, should this one die before it commits the start.
-func (s *Service) launch(r row, spec holder.Spec, op *dispatch.Op) (api.Session, error) {
+func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environment, op *dispatch.Op) (api.Session, error) {
 	s.mu.Lock()
 	running := len(s.links)
 	s.mu.Unlock()
@@ -169,7 +182,11 @@ func (s *Service) launch(r row, spec holder.Spec, op *dispatch.Op) (api.Session,
 	defer s.launches.begin(r)()
 	l := s.newLink(r.ID, spec.Run)
 	defer s.work.Go(func() { s.spare.refill(s.ctx) })
-	c, state, err := s.start(l, spec)
+	var c *child
+	var state holder.State
+	if err = s.complete(r, p, &spec, env); err == nil {
+		c, state, err = s.start(l, spec)
+	}
 	if err == nil {
 		if r, err = s.apply(l, report{Record: state.Record, op: op}); err != nil {
 			// What cannot be recorded must not run.
@@ -191,12 +208,27 @@ func (s *Service) launch(r row, spec holder.Spec, op *dispatch.Op) (api.Session,
 	return r.Session, nil
 }
 
+// complete makes the session's folder, lets the extensions have their say, and finishes spec.
+func (s *Service) complete(r row, p *api.RunParams, spec *holder.Spec, env environment) error {
+	if err := os.MkdirAll(string(spec.Dir), 0o700); err != nil {
+		return err
+	}
+	before := r.Session
+	l := Launch{Session: &r.Session, Params: p, Dir: string(spec.Dir), Path: spec.Path, Argv: slices.Clone(r.Command), Env: env}
+	if err := s.extend(&l); err != nil {
+		return err
+	}
+	spec.Path, spec.Argv, spec.Env = l.Path, l.Argv, environment(l.Env).list()
+	spec.Cwd, spec.Mode, spec.Lossless = r.Cwd, r.Mode, r.Lossless
+	if reflect.DeepEqual(before, r.Session) {
+		return nil
+	}
+	return s.db.Write(r.save)
+}
+
 // start hands spec to a holder. It does not give up with its caller, since a
 // start that was half seen could neither be kept nor undone.
 func (s *Service) start(l *link, spec holder.Spec) (c *child, state holder.State, err error) {
-	if err := os.MkdirAll(string(spec.Dir), 0o700); err != nil {
-		return nil, state, err
-	}
 	if c, err = s.spare.take(s.ctx); err != nil {
 		return nil, state, err
 	}

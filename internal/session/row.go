@@ -127,15 +127,17 @@ func (s *Service) find(ref string) (row, error) {
 // current adds to a stored row what is newer than the database: the length of
 // its logs, and an end that a full disk has not let us commit.
 func (s *Service) current(r row) row {
-	if r.Status != api.Running {
-		return r
-	}
-	if l := s.link(r.ID); l != nil && l.run == r.Run {
-		if record, over := l.result(); over {
-			r.end(record)
+	if r.Status == api.Running {
+		if l := s.link(r.ID); l != nil && l.run == r.Run {
+			if record, over := l.result(); over {
+				r.end(record)
+			}
 		}
+		s.measure(&r)
 	}
-	s.measure(&r)
+	if r.Status == api.Running {
+		s.describe(&r.Session)
+	}
 	return r
 }
 

@@ -30,23 +30,29 @@ type Service struct {
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 
-	spare     spare
-	launches  launches
-	login     loginEnv
-	lifecycle turns.Locks[string] // by id, for restart and remove
+	extensions []Extension
+	spare      spare
+	launches   launches
+	login      loginEnv
+	lifecycle  turns.Locks[string] // by id, for restart and remove
 
 	mu    sync.Mutex
 	links map[string]*link // by id, for each run whose end is not yet committed
 }
 
-// Open finds out what became of each session since the last daemon, and
-// watches those that still run.
-func Open(h home.Home, db *store.DB, log *events.Log) (*Service, error) {
+// New returns the service, which does nothing until Start.
+func New(h home.Home, db *store.DB, log *events.Log) *Service {
 	s := &Service{home: h, db: db, events: log, links: map[string]*link{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	rows, err := selectRows(db, "WHERE status = 'running' OR starting")
+	return s
+}
+
+// Start finds out what became of each session since the last daemon, and
+// watches those that still run.
+func (s *Service) Start() error {
+	rows, err := selectRows(s.db, "WHERE status = 'running' OR starting")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var links []*link
 	for _, r := range rows {
@@ -69,7 +75,7 @@ func Open(h home.Home, db *store.DB, log *events.Log) (*Service, error) {
 			release()
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // Close lets go of the holders, which keep running. No call may be under way.

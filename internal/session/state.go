@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -126,7 +127,7 @@ func (s *Service) commit(r row, event string, at time.Time, op *dispatch.Op) err
 func (s *Service) void(r row, op *dispatch.Op) error {
 	s.dir(r.ID).Forget(r.Run + 1)
 	if r.Run == 0 {
-		if err := s.removeFiles(r.ID); err != nil {
+		if err := errors.Join(s.discard(s.ctx, r.Session, true), s.removeFiles(r.ID)); err != nil {
 			return err
 		}
 	}

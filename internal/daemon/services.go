@@ -1,0 +1,48 @@
+package daemon
+
+import (
+	"slices"
+
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/store"
+)
+
+func schemas() []store.Schema {
+	return []store.Schema{
+		events.Schema,
+		dispatch.Schema,
+		session.Schema,
+	}
+}
+
+// A service is made and joined to the others first, and then started.
+type service interface {
+	Bind(*dispatch.Table)
+	Start() error
+	Close()
+}
+
+// startServices starts the services, each after those that it uses. stop,
+// which is never nil, closes them in the opposite order.
+func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table) (_ *session.Service, stop func(), err error) {
+	sessions := session.New(h, db, log)
+
+	services := []service{sessions}
+	stop = func() {
+		for _, s := range slices.Backward(services) {
+			s.Close()
+		}
+	}
+	for _, s := range services {
+		s.Bind(table)
+	}
+	for _, s := range services {
+		if err := s.Start(); err != nil {
+			return nil, stop, err
+		}
+	}
+	return sessions, stop, nil
+}

@@ -1,0 +1,196 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	// usualWait is under the minute after which agents give up on a tool.
+	usualWait, longestWait = 50 * time.Second, 30 * time.Minute
+	// ackWait bounds a receipt's way to the daemon, and a result's way to the agent.
+	ackWait = 10 * time.Second
+)
+
+type inboxArgs struct {
+	MessageID string `json:"messageId,omitempty"`
+	Offset    int    `json:"offset,omitempty" jsonschema:"With messageId: the character to start at."`
+	Length    int    `json:"length,omitempty" jsonschema:"With messageId: how many characters to read, if a whole result gets cut short. All by default."`
+}
+
+type waitArgs struct {
+	MessageID string `json:"messageId,omitempty" jsonschema:"A request that you sent."`
+	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"50000 by default."`
+}
+
+// A delivery is mail on its way into the agent's context.
+type delivery struct {
+	Messages   []letter `json:"messages"`
+	More       bool     `json:"more,omitempty"`
+	TimedOut   bool     `json:"timedOut,omitempty"`
+	NoReply    string   `json:"noReply,omitempty"` // why none is to be expected
+	NextOffset int      `json:"nextOffset,omitempty"`
+	Delivery   string   `json:"delivery,omitempty"` // by which its writing is noticed
+}
+
+type letter struct {
+	ID       string          `json:"id"`
+	ChainID  string          `json:"chainId"`
+	ParentID *string         `json:"parentId,omitempty"`
+	From     string          `json:"from"`
+	Kind     api.MessageKind `json:"kind"`
+	Text     string          `json:"text"`
+}
+
+func (d *delivery) add(letters ...api.Letter) {
+	for _, l := range letters {
+		d.Messages = append(d.Messages, letter{l.ID, l.ChainID, l.ParentID, l.From, l.Kind, l.Fenced})
+	}
+}
+
+func (s *server) inbox(ctx context.Context, a inboxArgs) (any, error) {
+	if a.MessageID == "" {
+		return s.deliver(ctx, func(c *client.Client, d *delivery) error { return unread(ctx, c, d, false) })
+	}
+	l, err := client.Do(ctx, s.client, api.MailShow, api.MessageRef{MessageID: a.MessageID})
+	if err != nil {
+		return nil, err
+	}
+	text := []rune(l.Fenced)
+	if a.Offset < 0 || a.Offset > len(text) || a.Length < 0 {
+		return nil, wire.Errorf(wire.CodeInvalidArgument, "the message has %d characters; offset and length must be within them", len(text))
+	}
+	var d delivery
+	text = text[a.Offset:]
+	if a.Length > 0 && a.Length < len(text) {
+		text, d.NextOffset = text[:a.Length], a.Offset+a.Length
+	}
+	l.Fenced = string(text)
+	d.add(l)
+	return d, nil
+}
+
+func unread(ctx context.Context, c *client.Client, d *delivery, wait bool) error {
+	inbox, err := client.Do(ctx, c, api.MailInbox, api.InboxParams{Wait: wait, MaxBytes: maxOutput})
+	d.add(inbox.Messages...)
+	d.More = inbox.More
+	return err
+}
+
+func (s *server) wait(ctx context.Context, a waitArgs) (any, error) {
+	if a.TimeoutMs < 0 || a.TimeoutMs > longestWait.Milliseconds() {
+		return nil, wire.Errorf(wire.CodeInvalidArgument, "timeoutMs goes up to %d", longestWait.Milliseconds())
+	}
+	soon, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(a.TimeoutMs)*time.Millisecond, usualWait))
+	defer cancel()
+	return s.deliver(ctx, func(c *client.Client, d *delivery) (err error) {
+		if a.MessageID == "" {
+			err = unread(soon, c, d, true)
+		} else {
+			var outcome api.Outcome
+			outcome, err = client.Do(soon, c, api.MailAwait, api.MessageRef{MessageID: a.MessageID})
+			if l := cmp.Or(outcome.Reply, outcome.Notice); l != nil {
+				d.add(*l)
+			}
+			d.NoReply = outcome.Reason
+		}
+		if d.TimedOut = wire.CodeOf(err) == wire.CodeDeadline; d.TimedOut {
+			return nil
+		}
+		return err
+	})
+}
+
+// deliver has read take mail on a connection of its own, and acknowledges that
+// mail once the result has been written to the agent. If it never is, closing
+// the connection leaves the mail unread.
+func (s *server) deliver(ctx context.Context, read func(*client.Client, *delivery) error) (any, error) {
+	c := s.connect()
+	d := delivery{Messages: []letter{}}
+	if err := cmp.Or(read(c, &d), ctx.Err()); err != nil || len(d.Messages) == 0 {
+		c.Close()
+		return d, err
+	}
+	d.Delivery = uuid.NewString()
+	s.out.after(d.Delivery, func(ctx context.Context, written bool) {
+		defer c.Close()
+		if written {
+			var p api.MailAckParams
+			for _, l := range d.Messages {
+				p.IDs = append(p.IDs, l.ID)
+			}
+			_, _ = client.Do(ctx, c, api.MailAck, p) // without it, the sender sees no receipt
+		}
+	})
+	return d, nil
+}
+
+// receipts is the server's output. It tells when a result has been written.
+type receipts struct {
+	w    io.Writer
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	waiting []*receipt
+}
+
+type receipt struct {
+	token   []byte
+	written chan bool
+}
+
+// after calls then once token has been written, or clearly will not be.
+func (r *receipts) after(token string, then func(ctx context.Context, written bool)) {
+	waiter := &receipt{[]byte(token), make(chan bool, 1)}
+	r.mu.Lock()
+	r.waiting = append(r.waiting, waiter)
+	r.mu.Unlock()
+	r.work.Go(func() {
+		written := false
+		select {
+		case written = <-waiter.written:
+		case <-time.After(ackWait):
+			r.settle(func(other *receipt) bool { return other == waiter }, false)
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), ackWait)
+		defer cancel()
+		then(ctx, written)
+	})
+}
+
+func (r *receipts) settle(which func(*receipt) bool, written bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.waiting = slices.DeleteFunc(r.waiting, func(waiter *receipt) bool {
+		if !which(waiter) {
+			return false
+		}
+		waiter.written <- written
+		return true
+	})
+}
+
+// Write takes one whole message.
+func (r *receipts) Write(p []byte) (int, error) {
+	n, err := r.w.Write(p)
+	r.settle(func(waiter *receipt) bool { return bytes.Contains(p, waiter.token) }, err == nil)
+	return n, err
+}
+
+// Close waits for the receipts that are on their way.
+func (r *receipts) Close() error {
+	r.settle(func(*receipt) bool { return true }, false)
+	r.work.Wait()
+	return nil
+}

@@ -1,0 +1,137 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/wire"
+)
+
+// An Extension is another service's part in the life of every session. Any of
+// its functions may be nil. Extensions run in the order they were added.
+type Extension struct {
+	// Plan checks the parameters of a new session, and fills in the fields of
+	// s that are the extension's. Nothing is stored yet, and it must change nothing.
+	Plan func(ctx context.Context, p api.RunParams, s *api.Session) error
+	// Prepare runs before each run starts, once the session has its name. What
+	// it changes in l.Session is stored.
+	Prepare func(ctx context.Context, l *Launch) error
+	// Describe adds what is not stored to a running session that a caller is about to
+	// see. It must not block, nor call this service.
+	Describe func(s *api.Session)
+	// Discard lets go of what the extension keeps for a session that is about
+	// to be deleted. Without force it may refuse, with api.CodeUnmergedWork. It
+	// also undoes a first Prepare that did not lead to a run, even one that was
+	// interrupted, and it may be called again.
+	Discard func(ctx context.Context, s api.Session, force bool) error
+}
+
+// A Launch is a run that is about to start.
+type Launch struct {
+	// Session is as it was before this run, so its Run is 0 for the first.
+	Session *api.Session
+	// Params started the session. It is nil for a restart.
+	Params *api.RunParams
+	// Dir is the session's folder in the home, which goes when the session does.
+	Dir string
+	// Path, Argv and Env are what will be run, in Session.Cwd.
+	Path string
+	Argv []string
+	Env  map[string]string
+}
+
+// Extend adds an extension, before Start.
+func (s *Service) Extend(e Extension) { s.extensions = append(s.extensions, e) }
+
+func (s *Service) plan(ctx context.Context, p api.RunParams, session *api.Session) error {
+	for _, e := range s.extensions {
+		if e.Plan != nil {
+			if err := e.Plan(ctx, p, session); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// extend lets each extension prepare a launch. One that moves the session to
+// another folder also moves a command that is relative to it.
+func (s *Service) extend(l *Launch) (err error) {
+	for _, e := range s.extensions {
+		cwd := l.Session.Cwd
+		if e.Prepare != nil {
+			err = e.Prepare(s.ctx, l)
+		}
+		if err == nil && l.Session.Cwd != cwd {
+			l.Env["PWD"] = l.Session.Cwd
+			l.Path, err = lookPath(l.Argv[0], l.Session.Cwd, l.Env["PATH"])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) describe(session *api.Session) {
+	for _, e := range s.extensions {
+		if e.Describe != nil {
+			e.Describe(session)
+		}
+	}
+}
+
+func (s *Service) discard(ctx context.Context, session api.Session, force bool) error {
+	for _, e := range s.extensions {
+		if e.Discard != nil {
+			if err := e.Discard(ctx, session, force); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// HolderOf returns the id of the session whose holder has a pid, or "".
+func (s *Service) HolderOf(pid int) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, l := range s.links {
+		l.mu.Lock()
+		match := l.pid == pid
+		l.mu.Unlock()
+		if match {
+			return id
+		}
+	}
+	return ""
+}
+
+// Like returns the parameters that would start another session like a running
+// one: the same command, kind, variables and inherited environment.
+func (s *Service) Like(ctx context.Context, ref string) (api.RunParams, error) {
+	var inherit *api.Inherit
+	r, err := s.forward(ctx, ref, holder.MethodInherit, nil, &inherit)
+	if wire.CodeOf(err) == wire.CodeMethodNotFound { // an older holder, so the login environment
+		err = nil
+	}
+	return api.RunParams{
+		Command: r.Command, Cwd: r.Cwd, Env: r.env, Mode: r.Mode, Size: api.Size{Cols: r.Cols, Rows: r.Rows},
+		Trace: r.Trace, Agent: cmp.Or(r.Agent, api.AgentNone), Headless: r.Headless, Inherit: inherit,
+	}, err
+}
+
+// AwaitOutput waits until a session's stdout is longer than offset, and
+// reports whether its run is still going.
+func (s *Service) AwaitOutput(ctx context.Context, ref string, offset int64) (running bool, err error) {
+	r, err := s.find(ref)
+	if err != nil {
+		return false, err
+	}
+	if more := s.more(ctx, r, holder.Stdout); more != nil {
+		return more(offset)
+	}
+	return false, nil
+}
