@@ -294,3 +294,9 @@ type Created struct {
 	Workspace    Workspace   `json:"workspace"`
 	FirstMessage *SendResult `json:"firstMessage,omitempty"`
 }
+
+// ProofPrefix begins every Proof. Text that senders write never has it once it is fenced.
+const ProofPrefix = "berth-mail:"
+
+// Proof is the marker in a message's fence. To find it in a transcript is evidence of receipt.
+func Proof(id string) string { return ProofPrefix + id }
