@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,7 @@ type attachFlags struct {
 	readOnly         bool
 	from, stderrFrom offset
 	launched         bool // by this command, which then stands in for the program
+	noStdin          bool // a piped session's stdin ends at once
 	keepSize         bool // the viewer does not set the size
 }
 
@@ -119,7 +122,7 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 	defer at.Close()
 	if !f.readOnly {
 		go func() { // it stays in its read until the process exits
-			if _, err := io.Copy(at, os.Stdin); err == nil || errors.Is(err, syscall.EBADF) {
+			if _, err := io.Copy(at, pipedInput(f.noStdin)); err == nil || errors.Is(err, syscall.EBADF) {
 				_ = at.CloseInput() // the program may have closed it first
 			}
 		}()
@@ -129,12 +132,15 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 	for {
 		select {
 		case err := <-copied:
-			if !errors.Is(err, syscall.EPIPE) {
-				return at, err
-			} else if !f.launched {
+			if _, unwritten := errors.AsType[*os.PathError](err); unwritten && f.launched {
+				_, failed := client.Do(ctx, a.client, api.SessionStop, api.StopParams{Session: session.ID, Signal: "PIPE"})
+				if errors.Is(err, syscall.EPIPE) {
+					return at, failed
+				}
+				return at, fmt.Errorf("%w; %s is stopped, and berth attach %[2]s prints the rest", err, session.Name)
+			} else if errors.Is(err, syscall.EPIPE) {
 				return nil, errDetached
 			}
-			_, err = client.Do(ctx, a.client, api.SessionStop, api.StopParams{Session: session.ID, Signal: "PIPE"})
 			return at, err
 		case sig := <-signals:
 			if !f.launched || sig == syscall.SIGHUP || sig == syscall.SIGQUIT {
@@ -146,5 +152,30 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 				return nil, exit{status: statusSignal + int(number)}
 			}
 		}
+	}
+}
+
+// pipedInput returns what to send to a piped session.
+func pipedInput(none bool) io.Reader {
+	if none {
+		return strings.NewReader("")
+	} else if !isTerminal(os.Stdin) {
+		return os.Stdin
+	}
+	signal.Ignore(syscall.SIGTTIN)
+	return foregroundInput{}
+}
+
+// foregroundInput reads the terminal only while this is its foreground job. The
+// program may never read its input, and then must not be stopped for it.
+type foregroundInput struct{}
+
+func (foregroundInput) Read(p []byte) (int, error) {
+	for {
+		n, err := os.Stdin.Read(p)
+		if !errors.Is(err, syscall.EIO) || !isTerminal(os.Stdin) {
+			return n, err
+		}
+		time.Sleep(200 * time.Millisecond) // nothing tells a running job that it has the terminal
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -112,17 +111,15 @@ func (a *app) acked(ctx context.Context, p api.LogsParams) (*int64, error) {
 
 func (a *app) logs(ctx context.Context, p api.LogsParams, ack bool) error {
 	var out io.Writer = os.Stdout
-	var failed error
+	chunks := &chunkWriter{}
 	begun := false
 	opts := client.LogOptions{
 		Ack: ack,
-		OnData: func(from int64, data []byte) {
+		OnData: func(from int64, _ []byte) {
 			if !begun && p.From == nil && from > 0 {
 				a.warn(wire.Errorf(api.CodeOutputDropped, "the log has passed its limit, and starts at offset %d", from))
 			}
-			if begun = true; a.json && failed == nil {
-				failed = writeJSON(os.Stdout, api.Chunk{Data: data, From: from, Next: from + int64(len(data))})
-			}
+			begun, chunks.from = true, from
 		},
 		OnMissing: func(span api.Span, err error) error {
 			if !begun && p.From != nil && wire.CodeOf(err) == api.CodeOutputDropped {
@@ -133,7 +130,17 @@ func (a *app) logs(ctx context.Context, p api.LogsParams, ack bool) error {
 		},
 	}
 	if a.json {
-		out = io.Discard
+		out = chunks
 	}
-	return cmp.Or(a.client.Logs(ctx, out, p, &opts), failed)
+	return a.client.Logs(ctx, out, p, &opts)
+}
+
+// A chunkWriter prints output as JSON.
+type chunkWriter struct{ from int64 }
+
+func (w *chunkWriter) Write(p []byte) (int, error) {
+	if err := writeJSON(os.Stdout, api.Chunk{Data: p, From: w.from, Next: w.from + int64(len(p))}); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }

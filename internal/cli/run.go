@@ -18,9 +18,9 @@ import (
 
 type runFlags struct {
 	api.RunParams
-	detached, pipe bool
-	size           string
-	env            []string
+	detached, pipe, noStdin bool
+	size                    string
+	env                     []string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -47,6 +47,7 @@ it fits in a pipeline. berth exits with the program's status.`
 	flags.BoolVarP(&f.detached, "detach", "d", false, "print the session's id and return")
 	flags.StringVar(&f.Name, "name", "", "the session's `NAME` (default: after the command)")
 	flags.BoolVar(&f.pipe, "pipe", false, "give it pipes, and no terminal")
+	flags.BoolVarP(&f.noStdin, "no-stdin", "n", false, "pipe it, and leave standard input to others, such as a pager")
 	flags.StringVar(&f.Cwd, "cwd", "", "its working `FOLDER` (default: this one)")
 	flags.StringArrayVarP(&f.env, "env", "e", nil, "set a variable, as `NAME=VALUE`, or NAME for its value here; kept for restarts")
 	flags.StringVar(&f.size, "size", "", "its terminal's size, as `COLSxROWS`, until a viewer sets one (default 80x24)")
@@ -86,7 +87,7 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 		}
 	}
 	switch {
-	case f.pipe, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
+	case f.pipe, f.noStdin && !f.detached, f.Headless, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
 		p.Mode, p.Lossless = api.Pipe, p.Lossless || !f.detached
 	case !f.detached && p.Lossless:
 		return usage("a terminal's viewer acknowledges nothing, so --lossless goes with --pipe or -d")
@@ -104,7 +105,7 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	} else if f.detached {
 		return a.print(session, func() string { return session.ID + "\n" })
 	}
-	return a.attach(ctx, session, attachFlags{launched: true, keepSize: f.size != ""})
+	return a.attach(ctx, session, attachFlags{launched: true, noStdin: f.noStdin, keepSize: f.size != ""})
 }
 
 // inherit returns what a session started from here inherits.

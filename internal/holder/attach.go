@@ -140,7 +140,7 @@ func (h *holder) setSize(size api.Size, shownOn *api.Terminal) {
 	for _, v := range h.viewers {
 		fits := v.fits(size)
 		if fits && v.skewed {
-			v.repaint()
+			v.redraw(h.term)
 		}
 		v.skewed = !fits
 	}
@@ -177,7 +177,7 @@ func (h *holder) view(_ context.Context, p api.ViewParams) (api.Empty, error) {
 			h.fit()
 		} else if resized {
 			if v.skewed = !v.fits(h.state.Size); !v.skewed {
-				v.repaint()
+				v.redraw(h.term)
 			}
 		}
 	})

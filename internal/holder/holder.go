@@ -58,6 +58,7 @@ type holder struct {
 	outputs  []*output // by Stream
 	pumps    sync.WaitGroup
 	turn     chan struct{} // held while writing to stdin
+	written  atomic.Int64  // bytes written to stdin
 	watched  func()        // lets the pumps begin
 	ended    chan struct{}
 
@@ -283,6 +284,9 @@ func (h *holder) finish() {
 		h.warn("save the screen", h.spec.Dir.saveScreen(h.spec.Run, h.term.Snapshot()))
 	}
 	h.state.Exit = exit
+	for s, o := range h.outputs {
+		h.state.Marks[s].End = o.end
+	}
 	h.save()
 	h.warn("sync the record", errors.Join(h.record.Sync(), h.lock.Sync()))
 	h.listener.Close()

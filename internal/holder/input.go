@@ -15,24 +15,60 @@ import (
 // maxReplies bounds the answers kept for a program that asks and does not read.
 const maxReplies = 1 << 20
 
+// A program that takes less than writeSize of input in stallWait is not reading.
+const writeSize, stallWait = 4 << 10, 10 * time.Second
+
 // withTurn runs write as the only writer to the program. ctx ends only the
 // wait: input that has begun is finished, or half a paste would stay open.
 func (h *holder) withTurn(ctx context.Context, write func() error) error {
 	select {
 	case h.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	default:
+		if err := h.awaitTurn(ctx); err != nil {
+			return err
+		}
 	}
 	defer func() { <-h.turn }()
 	return write()
 }
 
+// awaitTurn takes the turn. A call, unlike a viewer, gives up on a program that
+// has stopped reading what is ahead of it.
+func (h *holder) awaitTurn(ctx context.Context) error {
+	for {
+		var stalled <-chan time.Time
+		if ctx.Done() != nil {
+			stalled = time.After(stallWait)
+		}
+		written := h.written.Load()
+		select {
+		case h.turn <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-stalled:
+			if h.written.Load() == written {
+				return wire.Errorf(api.CodeConflict, "the program is not reading its input, and earlier input is still waiting; berth signal and stop reach it all the same")
+			}
+		}
+	}
+}
+
 // write sends p to the program. The caller has the turn.
 func (h *holder) write(p []byte) error {
 	h.tree.Touch()
-	if _, err := h.input.Write(p); err == nil {
-		return nil
+	for len(p) > 0 {
+		n, err := h.input.Write(p[:min(len(p), writeSize)])
+		if err != nil {
+			return h.inputClosed()
+		}
+		h.written.Add(int64(n))
+		p = p[n:]
 	}
+	return nil
+}
+
+func (h *holder) inputClosed() error {
 	select {
 	case <-h.tree.Exited():
 		return errEnded()

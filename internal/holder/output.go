@@ -166,14 +166,14 @@ func (h *holder) sweepLater(n int) {
 	h.sweeper.Reset(sweepDelay)
 }
 
-func (h *holder) await(ctx context.Context, p Await) (growing bool, err error) {
+func (h *holder) await(ctx context.Context, p Await) (length Length, err error) {
 	err = h.moved.Until(ctx, func() (bool, error) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		growing = h.state.Exit == nil
-		return !growing || h.end(p.Stream) > p.Offset, nil
+		length = Length{End: h.end(p.Stream), Growing: h.state.Exit == nil}
+		return !length.Growing || length.End > p.Offset, nil
 	})
-	return growing, err
+	return length, err
 }
 
 // end returns where a log ends. The caller holds mu.

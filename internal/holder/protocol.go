@@ -30,7 +30,7 @@ const (
 	MethodStart = "holder.start"
 	// MethodWatch takes a Watch and returns a State.
 	MethodWatch = "holder.watch"
-	// MethodAwait takes an Await, and returns whether more output may come.
+	// MethodAwait takes an Await, and returns a Length.
 	MethodAwait = "holder.await"
 	// MethodInherit returns the program's environment, as an api.Inherit.
 	MethodInherit = "holder.inherit"
@@ -80,6 +80,7 @@ type Marks struct {
 	Start int64 `json:"start"` // where this run began
 	Input int64 `json:"input"` // where the log ended at the last input
 	Acked int64 `json:"acked"`
+	End   int64 `json:"end"` // where this run ended, once it has an Exit
 }
 
 // An Exit says how a run ended. It is recorded once the whole tree is gone and
@@ -109,6 +110,12 @@ type Watch struct {
 type Await struct {
 	Stream Stream `json:"stream"`
 	Offset int64  `json:"offset"`
+}
+
+// A Length is where a log ends, as far as one run goes.
+type Length struct {
+	End     int64 `json:"end"`
+	Growing bool  `json:"growing"`
 }
 
 // A Stream is one of a session's two output logs.

@@ -32,34 +32,31 @@ func (d Dir) Seek(s Stream, from *int64) (int64, error) {
 	return *from, nil
 }
 
-// More waits until a log is longer than offset, or will grow no further. It
-// reports whether it may still grow.
-type More func(offset int64) (bool, error)
+// More waits until a log is longer than an offset, or its run is over.
+type More func(context.Context, Await) (Length, error)
 
 // Copy writes a log to w from an offset: up to its present end or, with more,
-// up to its last byte. It stops with an error where bytes are missing.
-func (d Dir) Copy(w io.Writer, s Stream, from int64, more More) error {
+// up to the last byte of this run. It stops with an error where bytes are missing.
+func (d Dir) Copy(ctx context.Context, w io.Writer, s Stream, from int64, more More) error {
+	extent, err := d.Extent(s)
+	if err != nil {
+		return err
+	}
 	r := outlog.NewReader(string(d), s.String(), from)
 	defer r.Close()
 	buf := make([]byte, 64<<10)
-	var src io.Reader = r
-	if more == nil { // a busy program must not keep this going for ever
-		extent, err := d.Extent(s)
-		if err != nil {
-			return err
-		}
-		src = io.LimitReader(r, extent.End-from)
-	}
-	for {
-		if _, err := io.CopyBuffer(struct{ io.Writer }{w}, src, buf); err != nil || more == nil {
+	for length := (Length{End: extent.End, Growing: more != nil}); ; {
+		if _, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(r, length.End-r.Offset()), buf); err != nil {
 			return missing(err)
 		}
-		growing, err := more(r.Offset())
-		if err != nil {
-			return err
+		if r.Offset() < length.End {
+			return wire.Errorf(api.CodeNotFound, "the session was removed while it was read, so its %v stops at offset %d of %d", s, r.Offset(), length.End)
 		}
-		if !growing {
-			more = nil
+		if !length.Growing {
+			return nil
+		}
+		if length, err = more(ctx, Await{s, r.Offset()}); err != nil {
+			return err
 		}
 	}
 }
@@ -82,8 +79,8 @@ func missing(err error) error {
 }
 
 // Serve opens a stream to peer, and has spawn run a goroutine that copies a
-// log to it. more, which may be nil, gets the stream's context.
-func (d Dir) Serve(peer *wire.Peer, s Stream, from *int64, spawn func(func()), more func(context.Context, Await) (bool, error)) (api.Output, error) {
+// log to it. more may be nil.
+func (d Dir) Serve(peer *wire.Peer, s Stream, from *int64, spawn func(func()), more More) (api.Output, error) {
 	start, err := d.Seek(s, from)
 	if err != nil {
 		return api.Output{}, err
@@ -92,16 +89,12 @@ func (d Dir) Serve(peer *wire.Peer, s Stream, from *int64, spawn func(func()), m
 	if err != nil {
 		return api.Output{}, err
 	}
-	var wait More
-	if more != nil {
-		wait = func(offset int64) (bool, error) { return more(w.Context(), Await{s, offset}) }
-	}
-	spawn(func() { Finish(w, d.Copy(w, s, start, wait)) })
+	spawn(func() { Finish(w, d.Copy(w.Context(), w, s, start, more)) })
 	return api.Output{Stream: w.ID(), From: start}, nil
 }
 
 // ServeBoth is Serve for the viewer of a piped session.
-func (d Dir) ServeBoth(peer *wire.Peer, p api.AttachParams, record Record, lossless bool, spawn func(func()), more func(context.Context, Await) (bool, error)) (api.Attachment, error) {
+func (d Dir) ServeBoth(peer *wire.Peer, p api.AttachParams, record Record, lossless bool, spawn func(func()), more More) (api.Attachment, error) {
 	a := api.Attachment{Run: record.Run, Stderr: new(api.Output)}
 	from := [2]*int64{p.From, p.StderrFrom}
 	for s := range from {

@@ -2,6 +2,7 @@ package holder
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -62,6 +63,17 @@ func (v *viewer) repaint() {
 	if !v.left {
 		v.stale, v.backlog = true, nil
 		v.signal()
+	}
+}
+
+// redraw shows the screen again to a viewer that has missed nothing, but was
+// shown it at the wrong size.
+func (v *viewer) redraw(term *vt.Terminal) {
+	// It takes a repaint to get the saved titles right behind a backlog.
+	if len(v.backlog) > 0 {
+		v.repaint()
+	} else {
+		v.push(slices.Concat(v.popTitles(), []byte(vt.Reset+"\x1b[H\x1b[J"), term.Redraw()))
 	}
 }
 

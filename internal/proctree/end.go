@@ -3,6 +3,7 @@ package proctree
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,21 +39,44 @@ func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 	})
 }
 
-// Kill ends a tree that has lost its owner, and can be called by any process.
-// If the leader is gone, it does nothing. Otherwise it acts as End does with
-// SIGHUP, on the leader, its descendants and the rest of their sessions.
-func Kill(leader ID, grace time.Duration) error {
+// Kill ends, from any process, what is left of a tree whose owner is gone:
+// SIGHUP, and SIGKILL after grace. With no subreaper it can miss a process
+// that has left the leader's session and lost its parent.
+//
+// Once the leader is gone its pid, which numbers that session, may be recycled.
+// So its members then count only if their environment has mark, a NAME=value.
+func Kill(leader ID, mark string, grace time.Duration) error {
 	p, err := stat(leader.PID)
-	if errors.Is(err, syscall.ESRCH) {
-		return nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, syscall.ESRCH) {
 		return fmt.Errorf("find process %d: %w", leader.PID, err)
 	}
-	if p.id() != leader {
+	var l lineage
+	if err == nil && p.id() == leader {
+		l = newLineage(p)
+	} else if l = survivors(leader, mark); len(l.members) == 0 {
 		return nil
 	}
-	l := newLineage(p)
-	return end(p.key(), syscall.SIGHUP, grace, func() ([]proc, <-chan struct{}) { return l.walk(), nil })
+	return end(l.leader, syscall.SIGHUP, grace, func() ([]proc, <-chan struct{}) { return l.walk(), nil })
+}
+
+// survivors returns the marked members of the session of a leader that is gone.
+func survivors(leader ID, mark string) (l lineage) {
+	ticks, thisBoot := strings.CutPrefix(leader.Start, bootID()+"/")
+	start, err := strconv.ParseUint(ticks, 10, 64)
+	if !thisBoot || err != nil {
+		return l
+	}
+	l = lineage{leader: key{leader.PID, start}, members: map[key]bool{}}
+	for _, p := range scan() {
+		if p.session != leader.PID || p.start < start {
+			continue
+		}
+		env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.PID)) // what cannot be read is left alone
+		if slices.Contains(strings.Split(string(env), "\x00"), mark) {
+			l.members[p.key()] = true
+		}
+	}
+	return l
 }
 
 // end signals and then kills what look finds, until it finds nothing. The

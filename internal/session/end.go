@@ -113,7 +113,7 @@ func (s *Service) halt(ctx context.Context, r row, p api.StopParams) error {
 		if record.Leader.PID == 0 {
 			return nil
 		}
-		return proctree.Kill(record.Leader, strayGrace)
+		return proctree.Kill(record.Leader, "BERTH_SESSION="+r.ID, strayGrace)
 	}
 	l := s.link(r.ID)
 	if l == nil || l.run != r.Run {

@@ -72,7 +72,7 @@ func (s *Service) search(ctx context.Context, r row, stream holder.Stream, from 
 	dir := s.dir(r.ID)
 	for {
 		m := matcher{ctx: ctx, pattern: pattern, match: api.Match{Stderr: stream == holder.Stderr, Offset: from}}
-		err := dir.Copy(&m, stream, from, s.more(ctx, r, stream))
+		err := dir.Copy(ctx, &m, stream, from, s.follower(r))
 		if errors.Is(err, errEnough) {
 			return m.match, nil
 		} else if err == nil {

@@ -130,8 +130,9 @@ func (s *Service) AwaitOutput(ctx context.Context, ref string, offset int64) (ru
 	if err != nil {
 		return false, err
 	}
-	if more := s.more(ctx, r, holder.Stdout); more != nil {
-		return more(offset)
+	if more := s.follower(r); more != nil {
+		length, err := more(ctx, holder.Await{Offset: offset})
+		return length.Growing, err
 	}
 	return false, nil
 }

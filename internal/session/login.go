@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -51,7 +52,7 @@ func login(ctx context.Context) ([][]byte, error) {
 	if err != nil {
 		account = &user.User{}
 	}
-	shell := cmp.Or(os.Getenv("SHELL"), "/bin/sh")
+	shell := cmp.Or(accountShell(account.Uid), os.Getenv("SHELL"), "/bin/sh")
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
 
@@ -72,4 +73,16 @@ func login(ctx context.Context) ([][]byte, error) {
 			"cannot read the login environment from %s (%v); check that its profile ends by itself", shell, cmp.Or(ctx.Err(), err))
 	}
 	return bytes.Split(vars, []byte{0}), nil
+}
+
+// accountShell returns the shell that /etc/passwd gives a user who can log in, or "".
+func accountShell(uid string) string {
+	passwd, _ := os.ReadFile("/etc/passwd") // accounts may be kept elsewhere
+	for line := range strings.Lines(string(passwd)) {
+		fields := strings.Split(strings.TrimSpace(line), ":")
+		if len(fields) == 7 && fields[2] == uid && !strings.HasSuffix(fields[6], "/nologin") && !strings.HasSuffix(fields[6], "/false") {
+			return fields[6]
+		}
+	}
+	return ""
 }

@@ -15,35 +15,37 @@ import (
 
 // follower returns a function that waits for more of r's output, or nil if
 // none will come.
-func (s *Service) follower(r row) func(context.Context, holder.Await) (bool, error) {
+func (s *Service) follower(r row) holder.More {
 	l := s.link(r.ID)
 	if l == nil {
 		return nil
 	}
-	return func(ctx context.Context, p holder.Await) (growing bool, err error) {
+	return func(ctx context.Context, p holder.Await) (length holder.Length, err error) {
 		for {
 			peer, release, err := l.connection(ctx)
-			if peer == nil {
-				return false, err
+			if err != nil {
+				return length, err
+			} else if peer == nil {
+				return s.finalLength(l, p.Stream)
 			}
-			err = peer.Call(ctx, holder.MethodAwait, p, &growing)
+			err = peer.Call(ctx, holder.MethodAwait, p, &length)
 			release()
-			if err == nil && !growing { // whoever sees the last byte also sees the end
-				return false, l.wait(ctx)
+			if err == nil && !length.Growing { // whoever sees the last byte also sees the end
+				return length, l.wait(ctx)
 			} else if wire.CodeOf(err) != wire.CodeClosed {
-				return growing, err
+				return length, err
 			}
 		}
 	}
 }
 
-// more is follower for one stream, within ctx.
-func (s *Service) more(ctx context.Context, r row, stream holder.Stream) holder.More {
-	follow := s.follower(r)
-	if follow == nil {
-		return nil
+// finalLength returns where a run that is over left a log.
+func (s *Service) finalLength(l *link, stream holder.Stream) (holder.Length, error) {
+	if record, _ := l.result(); record.Exit != nil {
+		return holder.Length{End: record.Marks[stream].End}, nil
 	}
-	return func(offset int64) (bool, error) { return follow(ctx, holder.Await{Stream: stream, Offset: offset}) }
+	extent, err := s.dir(l.id).Extent(stream)
+	return holder.Length{End: extent.End}, err
 }
 
 func (s *Service) findLog(p api.LogsParams) (row, error) {
@@ -90,14 +92,14 @@ func (s *Service) read(ctx context.Context, p api.LogsParams) (api.Chunk, error)
 	if err != nil {
 		return api.Chunk{}, err
 	}
-	if more := s.more(ctx, r, stream); p.Follow && more != nil {
-		if _, err := more(from); err != nil {
+	if more := s.follower(r); p.Follow && more != nil {
+		if _, err := more(ctx, holder.Await{Stream: stream, Offset: from}); err != nil {
 			return api.Chunk{}, err
 		}
 	}
 	c := chunk{api.Chunk{Data: []byte{}, From: from, Next: from}}
 	// What stopped a read that got something is left for the next to report.
-	if err := dir.Copy(&c, stream, from, nil); len(c.Data) == 0 && err != nil {
+	if err := dir.Copy(ctx, &c, stream, from, nil); len(c.Data) == 0 && err != nil {
 		return api.Chunk{}, err
 	}
 	return c.Chunk, nil

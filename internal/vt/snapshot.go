@@ -9,7 +9,12 @@ import (
 // Snapshot returns bytes that bring another terminal to this state. That
 // terminal must be blank, of the same size, and in default modes with its
 // cursor at home. They hold no query, no RIS and no ED 3.
-func (t *Terminal) Snapshot() []byte {
+func (t *Terminal) Snapshot() []byte { return t.snapshot(true) }
+
+// Redraw is Snapshot without the scrollback, for a terminal that has that already.
+func (t *Terminal) Redraw() []byte { return t.snapshot(false) }
+
+func (t *Terminal) snapshot(scrollback bool) []byte {
 	p := painter{t: t}
 	p.titles()
 	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
@@ -24,10 +29,12 @@ func (t *Terminal) Snapshot() []byte {
 		p.write("\x1b[?1049l")
 	}
 
-	t.replay(t.history, func(r *row) {
-		p.row(r)
-		t.collect(nil)
-	})
+	if scrollback {
+		t.replay(t.history, func(r *row) {
+			p.row(r)
+			t.collect(nil)
+		})
+	}
 	p.screen(&t.main)
 	p.kitty(t.main.kitty)
 	if t.altMode == 1049 {
