@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Methods for agents.
 var (
@@ -17,9 +20,37 @@ var (
 // Methods that berth's own hooks and bridges call from inside a session.
 var (
 	AgentFetch = declare[FetchParams, Work]("agent.fetch", PermSelf,
-		"For a bridge: waits for prompts, mail or an answer to pass to the caller's agent. A retry with the same operation id gets the same work.")
+		"For a bridge: waits for prompts, mail or an answer to pass to the caller's agent. A retry with the same operation id gets the same work; a new fetch takes back earlier work that no report has named.")
 	AgentReport = declare[Report, Empty]("agent.report", PermSelf,
 		"For a bridge: tells of the caller's agent. Reports apply in order, and repeating one is safe.")
+	AgentHook = declare[HookParams, HookResult]("agent.hook", PermSelf,
+		"For a hook: tells of a step of the caller's agent, and returns mail to show it. A retry with the same operation id gets the same mail.")
+	AgentHookDone = declare[HookDoneParams, Empty]("agent.hookDone", PermSelf,
+		"For a hook: tells that it has passed its mail to the agent.")
+)
+
+// EventAgentActivity tells that an agent's activity changed. Its data is an ActivityChange.
+const EventAgentActivity = "agent.activity"
+
+// An ActivityChange is what an agent is doing now, and how berth knows.
+type ActivityChange struct {
+	Activity Activity  `json:"activity"`
+	Reason   string    `json:"activityReason"`
+	Source   string    `json:"activitySource"`
+	Question *Question `json:"question,omitempty"`
+}
+
+// Error codes for waits on agents.
+const (
+	CodeBlocked    = "blocked"     // the agent needs someone's answer
+	CodeTurnFailed = "turn_failed" // the turn was interrupted, or ended in an error
+)
+
+// Limits on prompts and histories.
+const (
+	MaxPrompt      = 1 << 20 // bytes in a prompt
+	MaxPrompts     = 1000    // prompts that wait for one agent
+	MaxHistoryPage = 1000    // entries from one agent.history
 )
 
 // The kinds of agent. AgentNone asks for a program to be treated as no agent.
@@ -37,6 +68,16 @@ type PromptParams struct {
 	Text    string `json:"text"`
 }
 
+// Validate reports the first bad parameter.
+func (p PromptParams) Validate() error {
+	if strings.TrimSpace(p.Text) == "" {
+		return invalid("the prompt is empty")
+	} else if len(p.Text) > MaxPrompt {
+		return invalid("the prompt has %d bytes; the limit is %d", len(p.Text), MaxPrompt)
+	}
+	return nil
+}
+
 // A Prompt is text on its way to an agent.
 type Prompt struct {
 	ID        string `json:"id"`
@@ -48,12 +89,17 @@ type Prompt struct {
 type AgentWaitParams struct {
 	Session  string `json:"session"`
 	PromptID string `json:"promptId,omitempty"`
+	// Submitted waits only until the agent has the prompt.
+	Submitted bool `json:"submitted,omitempty"`
 }
 
-// A Turn is where a wait ended. Session.Activity is blocked if that ended it.
+// A Turn is where a wait ended. It is Done, unless the agent is blocked.
 type Turn struct {
 	Session Session `json:"session"`
+	Done    bool    `json:"done"`
 	Answer  string  `json:"answer"` // the turn's final text
+	// Error says why a prompt's turn did not finish, such as that it was interrupted.
+	Error string `json:"error,omitempty"`
 }
 
 // A Question is a permission request that blocks an agent.
@@ -84,6 +130,16 @@ type HistoryParams struct {
 	Search    string `json:"search,omitempty"`
 	Limit     int    `json:"limit,omitempty"`
 	BeforeSeq int64  `json:"beforeSeq,omitempty"`
+}
+
+// Validate reports the first bad parameter.
+func (p HistoryParams) Validate() error {
+	if p.Limit < 0 || p.Limit > MaxHistoryPage {
+		return invalid("limit is at most %d entries, not %d", MaxHistoryPage, p.Limit)
+	} else if p.BeforeSeq < 0 {
+		return invalid("beforeSeq is 1 or more, not %d", p.BeforeSeq)
+	}
+	return nil
 }
 
 // History is a page of a conversation, oldest first.
@@ -152,4 +208,28 @@ type Report struct {
 type TurnEnd struct {
 	Answer string `json:"answer"`
 	Error  string `json:"error,omitempty"`
+}
+
+// HookParams is what an agent told one of its hooks.
+type HookParams struct {
+	Op
+	Event        string `json:"event"` // such as PostToolUse
+	PID          int    `json:"pid"`   // the agent's
+	Conversation string `json:"conversation,omitempty"`
+	Transcript   string `json:"transcript,omitempty"` // a path
+	Tool         string `json:"tool,omitempty"`
+	// Prompt is the start of what was submitted.
+	Prompt string `json:"prompt,omitempty"`
+}
+
+// A HookResult is what a hook should tell its agent.
+type HookResult struct {
+	Mail []Input `json:"mail,omitempty"`
+	// Drop refuses the prompt: it is a notice of mail that has been read since.
+	Drop bool `json:"drop,omitempty"`
+}
+
+// HookDoneParams names the mail that a hook has printed.
+type HookDoneParams struct {
+	IDs []string `json:"ids"`
 }

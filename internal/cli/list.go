@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,16 +26,46 @@ func (a *app) lsCommand() *cobra.Command {
 			return err
 		}
 		return a.print(sessions, func() string {
-			t := newTable("NAME", "ID", "STATUS", "MODE", "AGE", "COMMAND")
+			t := newTable("NAME", "ID", "STATUS", "ACTIVITY", "BRANCH", "MODE", "AGE", "COMMAND")
 			for _, s := range sessions {
-				t.add(s.Name, cell{s.ID[:8], dim}, status(s), s.Mode, age(s.StartedAt), commandLine(s.Command))
+				t.add(s.Name, cell{s.ID[:8], dim}, status(s), activity(s), s.Branch, s.Mode, age(s.StartedAt), commandLine(s.Command))
 			}
-			return t.String()
+			return withoutEmptyColumns(t).String()
 		})
 	})
 	cmd.Aliases = []string{"list"}
 	cmd.Flags().BoolVarP(&p.All, "all", "a", false, "list ended sessions too")
 	return cmd
+}
+
+func withoutEmptyColumns(t table) table {
+	for i := len(t[0]) - 1; i >= 0; i-- {
+		used := slices.ContainsFunc(t[1:], func(row []cell) bool { return row[i].text != "" })
+		for j := 0; !used && len(t) > 1 && j < len(t); j++ {
+			t[j] = slices.Delete(t[j], i, i+1)
+		}
+	}
+	return t
+}
+
+// activity shows what a running agent is doing, and why if it needs someone.
+func activity(s api.Session) cell {
+	switch {
+	case s.Agent == "" || s.Status != api.Running:
+		return cell{}
+	case s.Activity == api.Blocked:
+		return cell{fmt.Sprintf("%s (%.40s)", s.Activity, s.ActivityReason), yellow}
+	case s.Activity == api.Working:
+		return cell{string(s.Activity), green}
+	}
+	return cell{string(s.Activity), dim}
+}
+
+func activityLine(c api.ActivityChange) string {
+	if c.Reason == "" {
+		return string(c.Activity)
+	}
+	return fmt.Sprintf("%s: %s (%s)", c.Activity, c.Reason, c.Source)
 }
 
 // status shows a session's status, and how it ended.
@@ -75,11 +106,27 @@ func describe(s api.Session) (t table) {
 	t.add("name", s.Name)
 	t.add("id", s.ID)
 	t.add("status", status(s))
+	optional("agent", s.Agent)
+	if shown := activity(s); shown.text != "" {
+		t.add("activity", cell{activityLine(api.ActivityChange{Activity: s.Activity, Reason: s.ActivityReason, Source: s.ActivitySource}), shown.style})
+	}
+	if s.Question != nil {
+		t.add("question", s.Question.Text)
+		for i, choice := range s.Question.Choices {
+			t.add(fmt.Sprint("choice ", i+1), fmt.Sprintf("%s (%s)", choice.Label, choice.Kind))
+		}
+	}
 	t.add("command", commandLine(s.Command))
 	t.add("folder", s.Cwd)
+	optional("worktree", s.Worktree)
+	optional("branch", s.Branch)
+	optional("base", s.Base)
 	mode := []string{string(s.Mode)}
 	if s.Mode == api.TTY {
 		mode[0] = fmt.Sprintf("tty %dx%d", s.Cols, s.Rows)
+	}
+	if s.Headless {
+		mode = append(mode, "headless")
 	}
 	if s.Lossless {
 		mode = append(mode, "lossless")
@@ -161,7 +208,10 @@ func (a *app) eventsCommand() *cobra.Command {
 func summary(e api.Event) string {
 	var s api.Session
 	var p api.ProcessEvent
+	var change api.ActivityChange
 	switch {
+	case e.Type == api.EventAgentActivity && json.Unmarshal(e.Data, &change) == nil:
+		return activityLine(change)
 	case e.Type == api.EventSessionStarted && json.Unmarshal(e.Data, &s) == nil:
 		return s.Name + ": " + commandLine(s.Command)
 	case strings.HasPrefix(e.Type, "session.") && json.Unmarshal(e.Data, &s) == nil && s.Name != "":

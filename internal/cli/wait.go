@@ -33,7 +33,7 @@ type waited struct {
 func (a *app) waitCommand() *cobra.Command {
 	var f waitFlags
 	var pattern string
-	cmd := a.command("wait SESSION…", "Wait for sessions to end, or to print something", func(ctx context.Context, args []string) error {
+	cmd := a.command("wait SESSION…", "Wait for sessions to end, to print something, or to be idle", func(ctx context.Context, args []string) error {
 		switch {
 		case f.pattern != nil && f.idle:
 			return usage("give --for or --idle, not both")
@@ -60,7 +60,10 @@ func (a *app) waitCommand() *cobra.Command {
 
 With --for, wait for text instead: output since the last input, less its escape
 sequences, must match REGEX, in which ^ and $ match at each line. The exit
-status is 4 if the session ends first, and 124 if --timeout runs out.`
+status is 4 if the session ends first, and 124 if --timeout runs out.
+
+With --idle, wait for agents to finish their turns, and every prompt given so
+far. The exit status is 3 as soon as one is blocked, as by a permission dialog.`
 	cmd.Example = `  berth type repl '6 * 7' --enter && berth wait repl --for '^42$' --timeout 10s`
 	cmd.PreRun = func(cmd *cobra.Command, args []string) {
 		if cmd.Flags().Changed("for") {
@@ -105,6 +108,9 @@ func (a *app) wait(ctx context.Context, f waitFlags, results []waited) error {
 		if results[got.index] = got.result; f.any {
 			results = []waited{got.result}
 			break
+		} else if f.idle && got.result.Activity == api.Blocked { // the others may be waiting for it
+			results = []waited{got.result}
+			break
 		}
 	}
 
@@ -117,6 +123,8 @@ func (a *app) wait(ctx context.Context, f waitFlags, results []waited) error {
 	for _, w := range results {
 		if err == nil && f.pattern == nil && !f.idle {
 			err = passOn(w.Session)
+		} else if err == nil && f.idle {
+			err = blocked(w.Session)
 		}
 	}
 	return err
@@ -127,10 +135,10 @@ func (a *app) waitOne(ctx context.Context, f waitFlags, s api.Session) (w waited
 	switch {
 	case f.pattern != nil:
 		w.Match, err = a.expect(ctx, s, *f.pattern, f.from.value)
-	case f.idle && s.Status != api.Running:
-		err = wire.Errorf(api.CodeSessionEnded, "session %s is not running", s.Name)
 	case f.idle:
-		err = wire.Errorf(api.CodeConflict, "berth cannot tell when %s is idle, since it is not a known agent; wait for its prompt with --for", s.Name)
+		var turn api.Turn
+		turn, err = client.Do(ctx, a.client, api.AgentWait, api.AgentWaitParams{Session: s.ID})
+		w.Session = turn.Session
 	case s.Status == api.Running:
 		w.Session, err = client.Do(ctx, a.client, api.SessionWait, api.WaitParams{Session: s.ID, Run: s.Run})
 	}

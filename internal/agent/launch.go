@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+func invalid(format string, args ...any) error {
+	return wire.Errorf(wire.CodeInvalidArgument, format, args...)
+}
+
+// plan decides what kind of agent a new session is, if any.
+func plan(_ context.Context, p api.RunParams, s *api.Session) error {
+	kind := cmp.Or(p.Agent, filepath.Base(s.Command[0]))
+	known := kind == api.AgentClaude || kind == api.AgentCodex
+	switch {
+	case p.Agent == api.AgentACP, known && p.Headless:
+		s.Agent, s.Headless, s.Mode = kind, true, api.Pipe
+	case !known && p.Agent != "" && p.Agent != api.AgentNone:
+		return invalid("there is no kind of agent %.80q; choose claude, codex, acp or none", p.Agent)
+	}
+	switch {
+	case s.Agent == "" && p.Headless:
+		return invalid("only a known agent can be headless; say which kind %q is with --agent", s.Command[0])
+	case s.Agent == "" && p.Prompt != "":
+		return invalid("only a known agent takes a prompt, on a terminal or headless; say which kind %q is with --agent, or use berth type", s.Command[0])
+	case p.Prompt != "":
+		return api.PromptParams{Text: p.Prompt}.Validate()
+	}
+	return nil
+}
+
+// prepare rewrites an agent's launch, and begins to follow the run.
+func (s *Service) prepare(_ context.Context, l *session.Launch) error {
+	if l.Session.Agent == "" {
+		return nil
+	}
+	s.release(l.Session.ID)
+	last, err := loadState(s.db, l.Session.ID)
+	if err != nil {
+		return err
+	}
+	st := state{Session: l.Session.ID, Run: l.Session.Run + 1, Kind: l.Session.Agent, Bridged: l.Session.Headless, Conversation: last.Conversation}
+	st.is(api.ActivityUnknown, "starting", sourceProtocol)
+	s.bridge(l, st.Conversation)
+	err = s.db.Write(func(tx *store.Tx) error {
+		err := st.save(tx)
+		if err == nil && l.Params != nil && l.Params.Prompt != "" {
+			_, err = queuePrompt(tx, &st, l.Params.Prompt)
+		}
+		return err
+	})
+	if err == nil {
+		s.follow(st)
+	}
+	return err
+}
+
+// berth returns the path by which a session runs berth, whatever is upgraded meanwhile.
+func (s *Service) berth() string { return filepath.Join(s.home.Bin(), "berth") }
+
+// bridge puts berth's bridge between the session and its agent.
+func (s *Service) bridge(l *session.Launch, conversation string) {
+	bridge := []string{s.berth(), "bridge", l.Session.Agent}
+	if conversation != "" {
+		bridge = append(bridge, "--resume", conversation)
+	}
+	l.Path, l.Argv = s.berth(), slices.Concat(bridge, []string{"--", l.Path}, l.Argv[1:])
+}
+
+func (s *Service) discard(_ context.Context, session api.Session, _ bool) error {
+	if session.Agent == "" {
+		return nil
+	}
+	s.release(session.ID)
+	return s.db.Write(func(tx *store.Tx) error {
+		_, err := tx.Exec("DELETE FROM agents WHERE session = ?", session.ID)
+		return err
+	})
+}

@@ -1,0 +1,207 @@
+// Package agent is the daemon's side of coding agents: what each is doing, what
+// it has said, and getting prompts and mail into it exactly once.
+//
+// A headless or ACP agent runs under a bridge, which fetches work and reports.
+// One in its terminal interface is followed through its hooks, its transcript
+// and its screen; a driver knows those for one kind of agent. Nothing is ever
+// typed into any other program.
+//
+// Intent is stored before each outside effect, and "received" needs evidence
+// from the agent, so the daemon may be killed at any moment.
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+// Mail is where a session's messages come from. Every method is safe to repeat.
+type Mail interface {
+	// Take gives out the oldest messages that fit a budget of bytes, and none
+	// while an earlier batch is unsettled. The same key gets the same batch.
+	Take(session, key string, budget int) ([]api.Input, error)
+	Waiting(session string) bool
+	Changed(session string) <-chan struct{}
+	// Accepted messages were handed over, Received ones are in the agent,
+	// Returned ones certainly are not, and Doubted ones may be.
+	Accepted(session string, ids []string) error
+	Received(session string, ids []string) error
+	Returned(session string, ids []string) error
+	Doubted(session string, ids []string) error
+	Unreceived(session string) ([]api.Message, error)
+	// Idle says that a turn is over, and all its receipts are in.
+	Idle(session string) error
+}
+
+// A Service drives the agents of one home.
+type Service struct {
+	home     home.Home
+	db       *store.DB
+	events   *events.Log
+	sessions *session.Service
+	mail     Mail
+
+	ctx    context.Context // ends at Close
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+
+	mu     sync.Mutex
+	agents map[string]*agent // by session id, for each run that is not yet settled
+}
+
+// New returns the service, and gives it its part in every session's life.
+func New(h home.Home, db *store.DB, log *events.Log, sessions *session.Service, mail Mail) *Service {
+	s := &Service{home: h, db: db, events: log, sessions: sessions, mail: mail, agents: map[string]*agent{}}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	sessions.Extend(session.Extension{Plan: plan, Prepare: s.prepare, Describe: s.describe, Discard: s.discard})
+	return s
+}
+
+// Bind puts the service's methods in the table.
+func (s *Service) Bind(t *dispatch.Table) {
+	dispatch.Bind(t, api.AgentPrompt, s.prompt)
+	dispatch.Bind(t, api.AgentWait, s.wait)
+	dispatch.Bind(t, api.AgentAnswer, s.answer)
+	dispatch.Bind(t, api.AgentHistory, s.history)
+	dispatch.Bind(t, api.AgentFetch, s.fetch)
+	dispatch.Bind(t, api.AgentReport, s.report)
+}
+
+// Start takes up the runs that the last daemon left unsettled.
+func (s *Service) Start() error {
+	states, err := loadStates(s.db, "WHERE NOT state ->> 'over'")
+	for _, st := range states {
+		s.follow(st)
+	}
+	return err
+}
+
+// Close lets go of the agents, which keep running.
+func (s *Service) Close() {
+	s.cancel()
+	s.work.Wait()
+}
+
+// follow looks after a run until it is over and settled.
+func (s *Service) follow(st state) {
+	a := &agent{Service: s, id: st.Session, done: make(chan struct{})}
+	a.state.Store(&st)
+	a.life, a.end = context.WithCancel(s.ctx)
+	s.mu.Lock()
+	s.agents[a.id] = a
+	s.mu.Unlock()
+	s.work.Go(func() {
+		defer close(a.done)
+		_, _ = s.sessions.Wait(a.life, api.WaitParams{Session: a.id, Run: st.Run}) // it fails if the run never started
+		a.end()
+		if s.ctx.Err() != nil {
+			return
+		}
+		a.warn(a.conclude())
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.agents, a.id)
+	})
+}
+
+// conclude settles a run that is over.
+func (a *agent) conclude() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err := a.settleMail(a.mail.Doubted, func(api.Message) bool { return true }); err != nil {
+		return err
+	}
+	return a.update(func(_ *store.Tx, st *state) error {
+		st.Over = true
+		return nil
+	})
+}
+
+// settleMail applies settle to the messages that were given out, are not yet
+// received, and are chosen.
+func (a *agent) settleMail(settle func(session string, ids []string) error, chosen func(api.Message) bool) error {
+	messages, err := a.mail.Unreceived(a.id)
+	var ids []string
+	for _, m := range messages {
+		if chosen(m) {
+			ids = append(ids, m.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return err
+	}
+	return settle(a.id, ids)
+}
+
+func dispatching(m api.Message) bool { return m.Status == "dispatching" }
+
+func (s *Service) agent(id string) *agent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.agents[id]
+}
+
+// release returns once a session's last run, which has ended, is settled.
+func (s *Service) release(id string) {
+	if a := s.agent(id); a != nil {
+		a.end()
+		<-a.done
+	}
+}
+
+// caller returns the agent from whose session a call comes.
+func (s *Service) caller(ctx context.Context) (*agent, error) {
+	if a := s.agent(dispatch.From(ctx).Caller.ID); a != nil {
+		return a, nil
+	}
+	return nil, wire.Errorf(api.CodeForbidden, "this method is for berth's own hooks and bridges, inside an agent's session")
+}
+
+// running returns a session that is a running agent. otherwise says what to do with any other program.
+func (s *Service) running(ref, otherwise string) (*agent, api.Session, error) {
+	session, err := s.sessions.Show(s.ctx, api.Target{Session: ref})
+	if err != nil {
+		return nil, session, err
+	}
+	if session.Status == api.Running && session.Agent == "" {
+		return nil, session, wire.Errorf(api.CodeConflict, "%s is not a known agent; %s", session.Name, otherwise)
+	}
+	a := s.agent(session.ID)
+	if a == nil || session.Status != api.Running {
+		return nil, session, ended(session)
+	}
+	return a, session, nil
+}
+
+func ended(s api.Session) error {
+	if s.Status == api.Lost {
+		return wire.Errorf(api.CodeSessionLost, "session %s was lost with its holder; berth restart %[1]s runs it again", s.Name)
+	}
+	return wire.Errorf(api.CodeSessionEnded, "session %s has ended; berth restart %[1]s runs it again", s.Name)
+}
+
+func (s *Service) describe(session *api.Session) {
+	if a := s.agent(session.ID); a != nil {
+		if st := a.state.Load(); st.Run == session.Run {
+			st.describe(session)
+		}
+	}
+}
+
+// Recheck looks for evidence of a session's unreceived mail.
+func (s *Service) Recheck(_ context.Context, _ string) error { return nil }
+
+func (a *agent) warn(err error) {
+	if err != nil && a.ctx.Err() == nil {
+		slog.Warn("cannot keep up with an agent", "session", a.id, "error", err)
+	}
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/turns"
+)
+
+// Schema is the service's tables.
+var Schema = store.Schema{Name: "agent", Steps: []string{`
+	CREATE TABLE agents (
+		session TEXT PRIMARY KEY,
+		state   TEXT NOT NULL
+	);
+	CREATE TABLE agent_prompts (
+		id      TEXT NOT NULL UNIQUE,
+		session TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+		run     INTEGER NOT NULL,
+		state   TEXT NOT NULL,
+		text    TEXT NOT NULL,
+		answer  TEXT NOT NULL DEFAULT '',
+		error   TEXT NOT NULL DEFAULT ''
+	);
+	CREATE INDEX agent_prompts_by_state ON agent_prompts (session, run, state);
+	CREATE TABLE agent_history (
+		session TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+		seq     INTEGER NOT NULL,
+		role    TEXT NOT NULL,
+		time    INTEGER NOT NULL,
+		text    TEXT NOT NULL,
+		UNIQUE (session, seq)
+	);
+`}}
+
+// A state is all that is stored of a session's latest run, but for its prompts and history.
+type state struct {
+	Session string `json:"session"`
+	Run     int    `json:"run"`
+	Kind    string `json:"kind"`
+	Bridged bool   `json:"bridged,omitempty"`
+	Over    bool   `json:"over"` // the run has ended, and is settled
+	api.ActivityChange
+	Conversation string `json:"conversation,omitempty"`
+	Final        string `json:"final,omitempty"` // the last turn's answer
+
+	// For a bridge.
+	Seq    int64       `json:"seq,omitempty"`    // of the last report
+	Answer *api.Answer `json:"answer,omitempty"` // until a report shows that it has arrived
+}
+
+// How berth knows an activity.
+const (
+	sourceHook     = "hook"
+	sourceProtocol = "protocol"
+	sourceScreen   = "screen"
+)
+
+func (st *state) is(activity api.Activity, reason, source string) {
+	st.ActivityChange = api.ActivityChange{Activity: activity, Reason: reason, Source: source}
+}
+
+func (st *state) describe(s *api.Session) {
+	s.Activity, s.ActivityReason, s.ActivitySource, s.Question = st.Activity, st.Reason, st.Source, st.Question
+}
+
+func (st *state) save(tx *store.Tx) error {
+	text, err := json.Marshal(st)
+	if err == nil {
+		_, err = tx.Exec("INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET state = ?2", st.Session, string(text))
+	}
+	return err
+}
+
+func loadStates(q store.Querier, where string, args ...any) ([]state, error) {
+	return store.All(q, func(scan store.Scan) (st state, err error) {
+		var text []byte
+		if err = scan(&text); err == nil {
+			err = json.Unmarshal(text, &st)
+		}
+		return st, err
+	}, "SELECT state FROM agents "+where, args...)
+}
+
+// loadState returns the zero state for a session that never was an agent.
+func loadState(q store.Querier, id string) (state, error) {
+	states, err := loadStates(q, "WHERE session = ?", id)
+	if len(states) == 0 {
+		return state{}, err
+	}
+	return states[0], nil
+}
+
+// An agent is one run of a session that is a known agent.
+type agent struct {
+	*Service
+	id   string
+	life context.Context // ends with the run, or the service
+	end  context.CancelFunc
+	done chan struct{} // closed once nothing looks after it
+
+	fetching turns.Locks[struct{}]
+
+	mu      sync.Mutex            // held across each step that reads and changes the state or the mail
+	state   atomic.Pointer[state] // as committed
+	changed bell.Bell             // after each commit
+}
+
+// update commits a change to the state, with an event if the activity differs. The caller holds mu.
+func (a *agent) update(change func(*store.Tx, *state) error) error {
+	return a.db.Write(func(tx *store.Tx) error {
+		before := a.state.Load()
+		st := *before
+		if err := change(tx, &st); err != nil {
+			return err
+		}
+		if !reflect.DeepEqual(st.ActivityChange, before.ActivityChange) {
+			if err := a.events.Append(tx, api.EventAgentActivity, time.Now(), a.id, st.ActivityChange); err != nil {
+				return err
+			}
+		}
+		tx.After(func() {
+			a.state.Store(&st)
+			a.changed.Ring()
+		})
+		return st.save(tx)
+	})
+}
