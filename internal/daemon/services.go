@@ -3,6 +3,7 @@ package daemon
 import (
 	"slices"
 
+	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
@@ -15,6 +16,7 @@ func schemas() []store.Schema {
 		events.Schema,
 		dispatch.Schema,
 		session.Schema,
+		branch.Schema,
 	}
 }
 
@@ -29,8 +31,9 @@ type service interface {
 // which is never nil, closes them in the opposite order.
 func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table) (_ *session.Service, stop func(), err error) {
 	sessions := session.New(h, db, log)
+	branches := branch.New(h, db, log, sessions) // the first extension
 
-	services := []service{sessions}
+	services := []service{sessions, branches}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

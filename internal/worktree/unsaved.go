@@ -1,0 +1,180 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxSquashSearch bounds the commits that are tried as a squash of the branch.
+const maxSquashSearch = 500
+
+// Unsaved returns a phrase for each kind of work that Remove would destroy.
+func (t Tree) Unsaved(ctx context.Context) (work []string, err error) {
+	if !exists(t.Repository) && !exists(t.Path) || t.movedTo() != "" {
+		return nil, nil
+	}
+	for _, find := range []func(context.Context) (string, error){t.unmerged, t.detached, t.changes, t.submodules} {
+		found, err := find(ctx)
+		if err != nil {
+			return nil, err
+		} else if found != "" {
+			work = append(work, found)
+		}
+	}
+	if t.present() && exists(t.admin("locked")) {
+		work = append(work, "a worktree that was locked with git worktree lock")
+	}
+	return work, nil
+}
+
+func (t Tree) unmerged(ctx context.Context) (string, error) {
+	g := t.repository()
+	tip, err := g.commit(ctx, heads+t.Branch)
+	if tip == "" {
+		return "", err
+	}
+	targets, err := t.targets(ctx)
+	if err != nil {
+		return "", err
+	}
+	commits, err := g.reading("^"+strings.Join(append(targets, t.Start), "\n^")+"\n").words(ctx, "rev-list", "--stdin", tip)
+	if len(commits) == 0 {
+		return "", err
+	}
+	for _, target := range targets {
+		if merged, err := t.contains(ctx, target, tip); merged || err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%s on %s that %s does not have", Count(len(commits), "commit"), t.Branch, t.BaseName()), nil
+}
+
+// targets returns the commits in which the branch counts as merged: the base,
+// where it was last merged to, and their upstreams. If the base is not a local
+// branch, or is one no longer, any other branch will do.
+func (t Tree) targets(ctx context.Context) (commits []string, err error) {
+	lines, err := t.repository().words(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(upstream)", heads, "refs/remotes/")
+	tips, upstreams := map[string]string{}, map[string]string{}
+	var branches []string
+	for _, line := range lines {
+		f := strings.SplitN(line, " ", 3)
+		tips[f[0]], upstreams[f[0]] = f[1], f[2]
+		if strings.HasPrefix(f[0], heads) {
+			branches = append(branches, f[0])
+		}
+	}
+	refs := []string{t.Base, upstreams[t.Base], heads + t.Merged.Into, upstreams[heads+t.Merged.Into]}
+	if !slices.Contains(branches, t.Base) {
+		refs = append(refs, branches...)
+	}
+	for _, ref := range refs {
+		if tip := tips[ref]; tip != "" && ref != heads+t.Branch && !slices.Contains(commits, tip) {
+			commits = append(commits, tip)
+		}
+	}
+	return commits, err
+}
+
+// contains reports whether target has all of tip's work: as its commits, or
+// squashed, rebased or picked. The latter holds if at some point of target's
+// history a merge of tip would have changed nothing.
+func (t Tree) contains(ctx context.Context, target, tip string) (bool, error) {
+	g := t.repository()
+	if g.reaches(ctx, target, tip) || t.Merged.Tip == tip && g.reaches(ctx, target, t.Merged.Commit) {
+		return true, nil
+	}
+	fork, err := g.lookUp(ctx, "merge-base", target, tip)
+	if fork == "" {
+		return false, err
+	}
+	paths, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", fork, tip)
+	if len(paths) == 0 { // commits that undo each other are in no squash
+		return false, err
+	}
+	// That point is a commit which touches one of the same files.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.ContainsAny(path, "\r\n") })
+	candidates, err := g.with("GIT_LITERAL_PATHSPECS=1").reading("--\n"+strings.Join(append(paths, ""), "\n")).
+		words(ctx, "rev-list", "--stdin", "--reverse", "--full-history", "--no-commit-header", "--format=%H %T", fork+".."+target)
+	if err != nil || len(candidates) == 0 {
+		return false, err
+	}
+	newest := len(candidates) - 1
+	for _, candidate := range slices.Concat(candidates[newest:], candidates[:min(newest, maxSquashSearch)]) {
+		commit, before, _ := strings.Cut(candidate, " ")
+		if after, conflicts, err := g.mergeTree(ctx, commit, tip); err != nil || conflicts == nil && after == before {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// head returns the commit that the tree has checked out, or had when it was deleted.
+func (t Tree) head(ctx context.Context) (string, error) {
+	return t.repository().commit(ctx, "worktrees/"+filepath.Base(t.Path)+"/HEAD")
+}
+
+func (t Tree) detached(ctx context.Context) (string, error) {
+	head, err := t.head(ctx)
+	if head == "" {
+		return "", err
+	}
+	commits, err := t.repository().words(ctx, "rev-list", head, "--not", t.Start, "--branches", "--tags", "--remotes")
+	if len(commits) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("%s on no branch (%.12s)", Count(len(commits), "commit"), head), nil
+}
+
+// uncommitted returns the files that are changed, staged or untracked.
+func (t Tree) uncommitted(ctx context.Context) ([]string, error) {
+	if !t.present() {
+		return nil, nil
+	}
+	files, err := t.at(t.Path).list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	for i := range files {
+		files[i] = files[i][len("XY "):]
+	}
+	return files, err
+}
+
+func (t Tree) changes(ctx context.Context) (string, error) {
+	files, err := t.uncommitted(ctx)
+	if len(files) == 0 {
+		return "", err
+	}
+	return "uncommitted changes to " + Some(files), err
+}
+
+// submodules finds commits that go with the tree even if the branch is merged,
+// since each worktree has its own clone of a submodule.
+func (t Tree) submodules(ctx context.Context) (string, error) {
+	if !t.present() || !exists(t.admin("modules")) {
+		return "", nil
+	}
+	paths, err := t.at(t.Path).words(ctx, "submodule", "foreach", "--quiet", "--recursive",
+		`test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || printf '%s\n' "$displaypath"`)
+	if len(paths) == 0 {
+		return "", err
+	}
+	return "unpushed commits in the submodule " + Some(paths), err
+}
+
+// Count returns a number of things in words.
+func Count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}
+
+// Some names the first few of some files, and counts the rest.
+func Some(files []string) string {
+	const shown = 10
+	if len(files) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
+	}
+	return strings.Join(files, ", ")
+}
