@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -35,7 +34,7 @@ var Schema = store.Schema{Name: "branch", Steps: []string{`
 
 // A Service keeps the worktrees of one home.
 type Service struct {
-	dir      string
+	home     home.Home
 	db       *store.DB
 	events   *events.Log
 	sessions *session.Service
@@ -47,7 +46,7 @@ type Service struct {
 // New returns the service, and extends sessions with it. It changes a session's
 // folder, so it comes before the extensions that use that.
 func New(h home.Home, db *store.DB, log *events.Log, sessions *session.Service) *Service {
-	s := &Service{dir: filepath.Join(h.Dir, "worktrees"), db: db, events: log, sessions: sessions}
+	s := &Service{home: h, db: db, events: log, sessions: sessions}
 	sessions.Extend(session.Extension{Plan: plan, Prepare: s.prepare, Discard: s.discard})
 	return s
 }
@@ -95,11 +94,8 @@ func (s *Service) create(ctx context.Context, l *session.Launch) (worktree.Tree,
 	if l.Params.Inherit != nil {
 		user.Umask = l.Params.Inherit.Umask
 	}
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return worktree.Tree{}, err
-	}
 	request := worktree.Request{
-		ID: l.Session.ID, Name: l.Session.Name, From: l.Session.Cwd, Parent: s.dir, Branch: l.Params.Branch, Base: l.Params.Base,
+		ID: l.Session.ID, Name: l.Session.Name, From: l.Session.Cwd, Home: s.home.Dir, Branch: l.Params.Branch, Base: l.Params.Base,
 	}
 	return worktree.Create(ctx, user, request, func(t worktree.Tree) error {
 		return s.db.Write(func(tx *store.Tx) error {

@@ -28,7 +28,16 @@ func (t Tree) include(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
+	// Where the home is in the checkout, a wide pattern matches its files.
+	// Opening and closing those would drop this process's locks on them.
+	home, err := filepath.EvalSymlinks(t.Home)
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
+		if strings.HasPrefix(filepath.Join(t.Source, name), home+"/") && !strings.HasPrefix(t.Source, home+"/") {
+			continue
+		}
 		err := copyInto(root, t.Source, filepath.Clean(name))
 		// What the branch tracks wins, and the source is in use.
 		if err != nil && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {

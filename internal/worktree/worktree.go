@@ -28,6 +28,7 @@ type Tree struct {
 	User       User   `json:"-"`          // set before each use
 	Repository string `json:"repository"` // the git folder that all its worktrees share
 	Source     string `json:"source"`     // the checkout that it was made from
+	Home       string `json:"home"`
 	Path       string `json:"path"`
 	Folder     string `json:"folder"` // the subfolder that it was made from, relative to Path
 	Branch     string `json:"branch"`
@@ -44,7 +45,7 @@ type Request struct {
 	ID     string // unique, in its first 8 characters too
 	Name   string // what the folder and the default branch are called after
 	From   string // a folder in a checkout
-	Parent string // the folder to put the tree in
+	Home   string // the state folder: the tree goes in its worktrees, and nothing is copied from it
 	Branch string // by default berth/Name, made unique
 	Base   string // by default what From has checked out
 }
@@ -104,7 +105,7 @@ func Create(ctx context.Context, user User, r Request, record func(Tree) error) 
 
 // plan finds the repository and the base, and changes nothing.
 func plan(ctx context.Context, user User, r Request) (t Tree, err error) {
-	t = Tree{User: user, Mark: "berth: made for " + r.ID, Path: filepath.Join(r.Parent, slug(r.Name)+"-"+r.ID[:8])}
+	t = Tree{User: user, Mark: "berth: made for " + r.ID, Home: r.Home, Path: filepath.Join(r.Home, "worktrees", slug(r.Name)+"-"+r.ID[:8])}
 	g := git{user: user, dir: r.From}
 	if err := g.checkVersion(ctx); err != nil {
 		return t, err
@@ -184,6 +185,9 @@ func (t Tree) freeBranch(ctx context.Context, r Request) (string, error) {
 
 // register adds an empty worktree, which stays locked with the mark until it is filled.
 func (t Tree) register(ctx context.Context, held *os.File, newBranch bool) error {
+	if err := os.MkdirAll(filepath.Dir(t.Path), 0o700); err != nil {
+		return err
+	}
 	g := t.repository().holding(held)
 	if newBranch {
 		if err := g.do(ctx, "update-ref", "--create-reflog", "-m", t.Mark, heads+t.Branch, t.Start, ""); err != nil {
@@ -227,6 +231,9 @@ func (t Tree) makeFolder() error {
 func (t Tree) Restore(ctx context.Context) error {
 	_ = syscall.Rmdir(t.Path) // an empty folder is as good as none
 	if t.present() {
+		if !exists(filepath.Join(t.Path, ".git")) {
+			return wire.Errorf(api.CodeConflict, "%s is no longer a git worktree; move it away, and try again", t.Path)
+		}
 		return t.makeFolder()
 	}
 	if to := t.movedTo(); to != "" {
