@@ -33,6 +33,74 @@ var (
 // Owner is the address of the person who owns the home.
 const Owner = "owner"
 
+// Postmaster is the sender of berth's own notices. No session can have this name.
+const Postmaster = "(berth)"
+
+// A message's statuses.
+const (
+	MailHeld        = "held"        // all mail is paused
+	MailPending     = "pending"     // in its recipient's queue
+	MailDispatching = "dispatching" // being handed over
+	MailAccepted    = "accepted"    // handed over
+	MailFailed      = "failed"      // it never reached its recipient, which has ended
+	MailUnknown     = "unknown"     // it may have been handed over, and is not sent again
+	MailCancelled   = "cancelled"
+)
+
+// A message's receipts.
+const (
+	ReceiptNotSent   = "not_sent"
+	ReceiptQueued    = "queued"
+	ReceiptReceived  = "received" // there is evidence of it in the recipient
+	ReceiptUncertain = "uncertain"
+)
+
+// A message's reply statuses.
+const (
+	ReplyNone     = "none"
+	ReplyWaiting  = "waiting"
+	ReplyAnswered = "answered"
+	ReplyTimedOut = "timed_out"
+)
+
+// The reasons why a request has no reply.
+const (
+	ReasonTimedOut    = "timed_out"
+	ReasonEnded       = "recipient_ended"
+	ReasonIdle        = "recipient_idle"
+	ReasonCancelled   = "cancelled"
+	ReasonFailed      = "failed" // the recipient ended before the request reached it
+	ReasonChainClosed = "chain_closed"
+)
+
+// A chain's states.
+const (
+	ChainOpen   = "open"
+	ChainPaused = "paused"
+	ChainClosed = "closed"
+)
+
+// Mail's event types, and the type of each one's data. None holds what a sender wrote.
+const (
+	EventMailSent     = "mail.sent"     // MailEvent; the session is the recipient
+	EventMailChanged  = "mail.changed"  // MailEvent
+	EventMailRemoved  = "mail.removed"  // MailEvent; its chain has expired
+	EventMailChain    = "mail.chain"    // Chain
+	EventMailSettings = "mail.settings" // MailSettings
+)
+
+// A MailEvent is a message's state after a change.
+type MailEvent struct {
+	ID          string      `json:"id"`
+	ChainID     string      `json:"chainId"`
+	From        string      `json:"from"`
+	To          string      `json:"to"`
+	Kind        MessageKind `json:"kind"`
+	Status      string      `json:"status"`
+	Receipt     string      `json:"receipt"`
+	ReplyStatus string      `json:"replyStatus"`
+}
+
 // A MessageKind is notification, request or reply.
 type MessageKind string
 
@@ -78,6 +146,10 @@ type Message struct {
 	ToID        string      `json:"toId"`
 	Hop         int         `json:"hop"`
 	Revision    int64       `json:"revision"`
+	ReceivedAt  *time.Time  `json:"receivedAt,omitempty"`
+	Reason      string      `json:"reason,omitempty"`  // why a request has no reply
+	Late        bool        `json:"late,omitempty"`    // a reply to a request that had timed out
+	Expired     bool        `json:"expired,omitempty"` // retention has removed its content
 }
 
 // A Letter is a message with the form in which it is shown to a model.
@@ -93,6 +165,7 @@ type Chain struct {
 	RootOwner string `json:"rootOwner"`
 	State     string `json:"state"`
 	Revision  int64  `json:"revision"`
+	StoppedBy string `json:"stoppedBy,omitempty"` // who paused or closed it
 }
 
 // SendParams is a message for one or more targets: sessions, or "owner".
@@ -135,6 +208,9 @@ type InboxParams struct {
 	Limit int  `json:"limit,omitempty"`
 	// MaxBytes bounds the fenced text of all messages but the first.
 	MaxBytes int `json:"maxBytes,omitempty"`
+	// Key, which the caller makes up for one read, lets a retry of that read
+	// have the same messages at once.
+	Key string `json:"key,omitempty"`
 }
 
 // An Inbox is unread mail.
@@ -148,7 +224,7 @@ type MailAckParams struct {
 	IDs []string `json:"ids"`
 }
 
-// A MessageRef names a message by its id, or a unique prefix of that.
+// A MessageRef names a message by its id, or at least the first 8 characters of that.
 type MessageRef struct {
 	MessageID string `json:"messageId"`
 }
@@ -209,6 +285,14 @@ type MailSettings struct {
 	RequestTimeoutMs int64 `json:"requestTimeoutMs"`
 	RetentionDays    int   `json:"retentionDays"`
 	MaxHops          int   `json:"maxHops"` // 0 is no limit
+	// ReceiptTimeoutMs is how long a request may go unreceived before its sender is told.
+	ReceiptTimeoutMs int64 `json:"receiptTimeoutMs"`
+	MaxQueuedBytes   int64 `json:"maxQueuedBytes"`
+	MaxStoredBytes   int64 `json:"maxStoredBytes"`
+
+	QueuedBytes int64 `json:"queuedBytes"` // of mail that has not been handed over
+	StoredBytes int64 `json:"storedBytes"`
+	NearlyFull  bool  `json:"nearlyFull"` // one of them is at 90% of its limit
 }
 
 // ConfigureParams has the settings to change.
@@ -221,6 +305,9 @@ type ConfigureParams struct {
 	RequestTimeoutMs *int64 `json:"requestTimeoutMs,omitempty"`
 	RetentionDays    *int   `json:"retentionDays,omitempty"`
 	MaxHops          *int   `json:"maxHops,omitempty"`
+	ReceiptTimeoutMs *int64 `json:"receiptTimeoutMs,omitempty"`
+	MaxQueuedBytes   *int64 `json:"maxQueuedBytes,omitempty"`
+	MaxStoredBytes   *int64 `json:"maxStoredBytes,omitempty"`
 }
 
 // DirectoryParams selects sessions or workspaces.

@@ -7,6 +7,8 @@ import (
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/mail"
+	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 )
@@ -17,6 +19,8 @@ func schemas() []store.Schema {
 		dispatch.Schema,
 		session.Schema,
 		branch.Schema,
+		project.Schema,
+		mail.Schema,
 	}
 }
 
@@ -32,8 +36,11 @@ type service interface {
 func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table) (_ *session.Service, stop func(), err error) {
 	sessions := session.New(h, db, log)
 	branches := branch.New(h, db, log, sessions) // the first extension
+	projects := project.New(db, log)
+	projects.Bind(table)
+	post := mail.New(db, log, sessions, projects)
 
-	services := []service{sessions, branches}
+	services := []service{sessions, branches, post}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

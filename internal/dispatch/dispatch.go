@@ -10,6 +10,7 @@ import (
 	"errors"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/store"
@@ -49,6 +50,7 @@ func From(ctx context.Context) Call {
 type Table struct {
 	db       *store.DB
 	handlers map[string]handler
+	replays  map[string]func(json.RawMessage) (any, error)
 	running  turns.Locks[opKey]
 }
 
@@ -56,7 +58,7 @@ type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, e
 
 // New returns an empty table that records operations in db.
 func New(db *store.DB) *Table {
-	return &Table{db: db, handlers: map[string]handler{}}
+	return &Table{db: db, handlers: map[string]handler{}, replays: map[string]func(json.RawMessage) (any, error){}}
 }
 
 // Bind makes handle the implementation of m. It gets only parameters that
@@ -87,7 +89,18 @@ func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P
 		if err := api.CheckOperationID(*id); err != nil {
 			return nil, err
 		}
-		return t.once(ctx, opKey{caller.ID, *id}, fingerprint(m.Name, params), run)
+		return t.once(ctx, opKey{caller.ID, *id}, fingerprint(m.Name, params), run, t.replays[m.Name])
+	}
+}
+
+// Refresh has the retries of m answered with what update makes of the first result.
+func Refresh[P, R any](t *Table, m api.Method[P, R], update func(*R) error) {
+	t.replays[m.Name] = func(stored json.RawMessage) (any, error) {
+		var result R
+		if err := json.Unmarshal(stored, &result); err != nil {
+			return nil, err
+		}
+		return &result, update(&result)
 	}
 }
 
@@ -105,6 +118,9 @@ func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (an
 }
 
 func decode(text json.RawMessage, params any) error {
+	if !utf8.Valid(text) { // which decoding would silently alter
+		return wire.Errorf(wire.CodeInvalidArgument, "the parameters are not valid UTF-8")
+	}
 	if len(text) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.DisallowUnknownFields()

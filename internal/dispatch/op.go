@@ -2,11 +2,13 @@ package dispatch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -109,7 +111,7 @@ func (op *Op) put(tx *store.Tx, statement string, value any) error {
 
 // once runs an operation unless it has a result already. Attempts at the same
 // operation take turns.
-func (t *Table) once(ctx context.Context, key opKey, fingerprint []byte, run func(*Op) (any, error)) (any, error) {
+func (t *Table) once(ctx context.Context, key opKey, fingerprint []byte, run func(*Op) (any, error), replay func(json.RawMessage) (any, error)) (any, error) {
 	release, err := t.running.Lock(ctx, key)
 	if err != nil {
 		return nil, err
@@ -126,6 +128,8 @@ func (t *Table) once(ctx context.Context, key opKey, fingerprint []byte, run fun
 		return nil, err
 	case found && !bytes.Equal(earlier.fingerprint, fingerprint):
 		return nil, wire.Errorf(wire.CodeConflictOperation, "the operation id %q was used for a different call; choose a new one", key.id)
+	case earlier.result != nil && replay != nil:
+		return replay(earlier.result)
 	case earlier.result != nil:
 		return json.RawMessage(earlier.result), nil
 	}
@@ -149,6 +153,9 @@ func fingerprint(method string, params any) []byte {
 		params = p
 	case api.MergeParams:
 		p.Inherit = nil
+		params = p
+	case api.SendParams:
+		p.Targets, p.Kind = slices.Sorted(slices.Values(p.Targets)), cmp.Or(p.Kind, api.Notification)
 		params = p
 	case api.RestartParams:
 		p.Inherit = nil

@@ -25,6 +25,8 @@ var Schema = store.Schema{Name: "events", Steps: []string{`
 		data    TEXT NOT NULL
 	);
 	CREATE INDEX events_of_session_ends ON events (session) WHERE type IN ('session.ended', 'session.lost');
+`, `
+	CREATE INDEX events_of_sessions ON events (cursor) WHERE type > 'session.' AND type < 'session/';
 `}}
 
 // maxPageBytes ends a page early, so that large events still fit a message.
@@ -35,6 +37,8 @@ type Log struct {
 	db *store.DB
 	// Bell rings after each commit that added an event.
 	bell.Bell
+	// Lives rings after each commit in which a session started, ended, was lost or was removed.
+	Lives bell.Bell
 }
 
 // New returns the log in db.
@@ -47,6 +51,10 @@ func (l *Log) Append(tx *store.Tx, kind string, at time.Time, sessionID string, 
 		return err
 	}
 	tx.After(l.Ring)
+	switch kind {
+	case api.EventSessionStarted, api.EventSessionEnded, api.EventSessionLost, api.EventSessionRemoved:
+		tx.After(l.Lives.Ring)
+	}
 	_, err = tx.Exec("INSERT INTO events (type, time, session, data) VALUES (?, ?, ?, ?)",
 		kind, at.UnixMilli(), sessionID, string(text))
 	return err
@@ -82,6 +90,13 @@ func (l *Log) page(after int64, limit int) (api.EventPage, error) {
 func (l *Log) Ends(sessionID string) ([]api.Event, error) {
 	return store.All(l.db, scan,
 		"SELECT * FROM events WHERE session = ? AND type IN ('session.ended', 'session.lost') ORDER BY cursor DESC", sessionID)
+}
+
+// NextOfLives returns the first event after a cursor of those that Lives rings for.
+func (l *Log) NextOfLives(after int64) (e api.Event, found bool, err error) {
+	return store.One(l.db, scan, `
+		SELECT * FROM events INDEXED BY events_of_sessions WHERE type > 'session.' AND type < 'session/' AND cursor > ?
+		AND type IN ('session.started', 'session.ended', 'session.lost', 'session.removed') ORDER BY cursor LIMIT 1`, after)
 }
 
 // Trim removes all but the newest keep events, which is at least 1.

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/wire"
 )
@@ -14,6 +15,8 @@ const maxBatch = 256
 type Tx struct {
 	pool  *pool
 	after []func()
+	undo  []func() // for what it changed in memory
+	cells []cell
 }
 
 // Exec runs a statement.
@@ -29,6 +32,13 @@ func (tx *Tx) Query(query string, args ...any) (*sql.Rows, error) {
 // After has f called once the write is on disk, before Write returns, and in
 // the order of the writes. f must not block.
 func (tx *Tx) After(f func()) { tx.after = append(tx.after, f) }
+
+func (tx *Tx) rollBack() {
+	for _, f := range slices.Backward(tx.undo) {
+		f()
+	}
+	tx.undo, tx.cells = nil, nil
+}
 
 type job struct {
 	change func(*Tx) error
@@ -77,10 +87,20 @@ func (db *DB) commit(first *job) {
 			}
 		}
 	}
+	for _, j := range batch {
+		for _, c := range j.tx.cells {
+			if err == nil {
+				err = c.flush(db.writer)
+			}
+		}
+	}
 	if err == nil {
 		_, err = db.writer.exec("COMMIT")
 	}
 	if err != nil {
+		for _, j := range slices.Backward(batch) {
+			j.tx.rollBack()
+		}
 		_, _ = db.writer.exec("ROLLBACK") // fails where SQLite has rolled back by itself
 		// On a full disk, this lets the next commit reuse the WAL's space.
 		_, _ = db.writer.exec("PRAGMA wal_checkpoint(PASSIVE)")
@@ -104,6 +124,7 @@ func (db *DB) run(j *job) error {
 		return err
 	}
 	if j.err = j.apply(); j.err != nil {
+		j.tx.rollBack()
 		if _, err := db.writer.exec("ROLLBACK TO job"); err != nil {
 			return j.err
 		}

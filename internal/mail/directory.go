@@ -1,0 +1,93 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api"
+)
+
+const usualDirectory = 20
+
+func workspaceOf(p api.Project) api.Workspace {
+	return api.Workspace{ID: p.ID, Title: p.Name, Path: p.Dir}
+}
+
+func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.Directory, err error) {
+	projects, err := s.projects.List()
+	if err != nil {
+		return d, err
+	}
+	var only api.Project
+	if p.Workspace != "" {
+		if only, err = s.projects.Find(p.Workspace); err != nil {
+			return d, err
+		}
+	}
+	wanted := func(workspace, title, id, dir string) bool {
+		return (only.ID == "" || only.ID == workspace) && holds(title, p.Title) && (holds(title, p.Query) || holds(id, p.Query) || holds(dir, p.Query))
+	}
+
+	if p.Scope == "workspaces" {
+		all := []api.Workspace{}
+		for _, project := range projects {
+			if wanted(project.ID, project.Name, project.ID, project.Dir) {
+				all = append(all, workspaceOf(project))
+			}
+		}
+		d.Total = len(all)
+		d.Workspaces, d.NextCursor, err = pageOf(all, p, func(w api.Workspace) string { return w.Title + "\x00" + w.ID })
+		return d, err
+	}
+	sessions, err := s.sessions.List(ctx, api.ListParams{All: true})
+	if err != nil {
+		return d, err
+	}
+	all := []api.Correspondent{}
+	for _, session := range sessions {
+		if workspace := around(projects, session.Cwd).ID; wanted(workspace, session.Name, session.ID, session.Cwd) {
+			all = append(all, api.Correspondent{
+				SessionID: session.ID, Title: session.Name, Status: session.Status, Activity: session.Activity, Agent: session.Agent,
+				Cwd: session.Cwd, WorkspaceID: workspace, Self: session.ID == callerOf(ctx), Archived: hasEnded(session),
+			})
+		}
+	}
+	d.Total = len(all)
+	d.Sessions, d.NextCursor, err = pageOf(all, p, func(c api.Correspondent) string { return c.Title + "\x00" + c.SessionID })
+	return d, err
+}
+
+func holds(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+// around returns the innermost project that a folder is in, or the zero one.
+func around(projects []api.Project, dir string) (best api.Project) {
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	for _, p := range projects {
+		if rel, err := filepath.Rel(p.Dir, dir); err == nil && filepath.IsLocal(rel) && len(p.Dir) > len(best.Dir) {
+			best = p
+		}
+	}
+	return best
+}
+
+// pageOf sorts items by key. A cursor is the last key of a page, so it stays right while items come and go.
+func pageOf[T any](items []T, p api.DirectoryParams, key func(T) string) (page []T, next string, err error) {
+	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err != nil || p.Cursor != "" && !slices.Contains(after, 0) {
+		return nil, "", badCursor(p.Cursor)
+	}
+	page = slices.DeleteFunc(items, func(item T) bool { return key(item) <= string(after) })
+	slices.SortFunc(page, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+	if limit := cmp.Or(p.Limit, usualDirectory); len(page) > limit {
+		return page[:limit], base64.RawURLEncoding.EncodeToString([]byte(key(page[limit-1]))), nil
+	}
+	return page, "", nil
+}

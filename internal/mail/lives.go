@@ -1,0 +1,71 @@
+package mail
+
+import (
+	"slices"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
+)
+
+// followSessions acts on each start and end of a session, once, from the event log.
+func (s *Service) followSessions() {
+	s.persist("follow the sessions", func() error {
+		return s.events.Lives.Until(s.ctx, func() (bool, error) {
+			for {
+				e, found, err := s.events.NextOfLives(s.ledger.Load().Cursor)
+				if found {
+					err = s.withRoster(func(r *roster) error { return s.followEvent(r, e) })
+				}
+				if !found || err != nil {
+					return false, err
+				}
+			}
+		})
+	})
+}
+
+// followEvent goes by what the session is now, which may be running again.
+func (s *Service) followEvent(r *roster, e api.Event) error {
+	id, over := e.SessionID, e.Type != api.EventSessionStarted
+	var session api.Session
+	var removed bool
+	if over {
+		var err error
+		session, err = s.sessions.Settled(s.ctx, id)
+		if removed = wire.CodeOf(err) == api.CodeNotFound; err != nil && !removed {
+			return err
+		}
+		if !removed && slices.ContainsFunc(s.view().outstanding(id), (*message).unproven) {
+			s.search(id)
+		}
+	}
+	return s.write("", func(c *change) error {
+		if r.stale() && over && !removed {
+			return errStale
+		}
+		c.ledger.Cursor = e.Cursor
+		if !over {
+			c.exec("DELETE FROM mail_ended WHERE session = ?", id)
+			return nil
+		}
+		if removed || hasEnded(session) {
+			c.exec("INSERT OR IGNORE INTO mail_ended VALUES (?)", id)
+			for _, m := range slices.Concat(c.inStatus(id, api.MailPending), c.inStatus(id, api.MailHeld)) {
+				c.move(m, fail)
+			}
+		}
+		for _, m := range c.outstanding(id) {
+			if ofNextRun := session.Status == api.Running && m.moved >= session.StartedAt.UnixMilli(); ofNextRun || m.leased() {
+				continue
+			}
+			if c.move(m, doubt); removed && m.stage == uncertain { // there is nowhere left to search
+				c.touch(m)
+				m.carrier = ""
+			}
+			if m.reply == 0 {
+				c.giveUp(m, api.ReasonEnded)
+			}
+		}
+		return nil
+	})
+}
