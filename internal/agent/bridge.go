@@ -57,7 +57,7 @@ func (a *agent) takeBack() error {
 	if found {
 		err = a.update(func(tx *store.Tx, st *state) error { return movePrompts(tx, st, queued, p.id) })
 	}
-	return errors.Join(err, a.settleMail(a.mail.Returned, dispatching))
+	return errors.Join(err, a.settleMail(a.id, a.mail.Returned, dispatching))
 }
 
 func (a *agent) nextWork(p api.FetchParams, op *dispatch.Op) (work api.Work, err error) {
@@ -116,7 +116,7 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 func (a *agent) reportMail(r api.Report) (err error) {
 	among := func(settle func(string, []string) error, ids []string) {
 		if err == nil && len(ids) > 0 {
-			err = a.settleMail(settle, func(m api.Message) bool { return slices.Contains(ids, m.ID) })
+			err = a.settleMail(a.id, settle, func(m api.Message) bool { return slices.Contains(ids, m.ID) })
 		}
 	}
 	among(a.mail.Accepted, r.Accepted)

@@ -3,8 +3,10 @@ package agent
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/session"
@@ -19,12 +21,18 @@ func invalid(format string, args ...any) error {
 // plan decides what kind of agent a new session is, if any.
 func plan(_ context.Context, p api.RunParams, s *api.Session) error {
 	kind := cmp.Or(p.Agent, filepath.Base(s.Command[0]))
-	known := kind == api.AgentClaude || kind == api.AgentCodex
+	driver, known := drivers[kind]
 	switch {
 	case p.Agent == api.AgentACP, known && p.Headless:
 		s.Agent, s.Headless, s.Mode = kind, true, api.Pipe
 	case !known && p.Agent != "" && p.Agent != api.AgentNone:
 		return invalid("there is no kind of agent %.80q; choose claude, codex, acp or none", p.Agent)
+	case known:
+		if _, interactive := driver.parse(s.Command); interactive && s.Mode == api.TTY {
+			s.Agent = kind
+		} else if p.Agent != "" || p.Prompt != "" {
+			return invalid("this would not run %s in its terminal interface; give it a terminal with -d, or add --headless", kind)
+		}
 	}
 	switch {
 	case s.Agent == "" && p.Headless:
@@ -38,7 +46,7 @@ func plan(_ context.Context, p api.RunParams, s *api.Session) error {
 }
 
 // prepare rewrites an agent's launch, and begins to follow the run.
-func (s *Service) prepare(_ context.Context, l *session.Launch) error {
+func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 	if l.Session.Agent == "" {
 		return nil
 	}
@@ -48,8 +56,12 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 		return err
 	}
 	st := state{Session: l.Session.ID, Run: l.Session.Run + 1, Kind: l.Session.Agent, Bridged: l.Session.Headless, Conversation: last.Conversation}
-	st.is(api.ActivityUnknown, "starting", sourceProtocol)
-	s.bridge(l, st.Conversation)
+	if st.Bridged {
+		st.is(api.ActivityUnknown, starting, sourceProtocol)
+		s.bridge(l, st.Conversation)
+	} else if err := s.drive(ctx, l, &st, last); err != nil {
+		return err
+	}
 	err = s.db.Write(func(tx *store.Tx) error {
 		err := st.save(tx)
 		if err == nil && l.Params != nil && l.Params.Prompt != "" {
@@ -73,6 +85,21 @@ func (s *Service) bridge(l *session.Launch, conversation string) {
 		bridge = append(bridge, "--resume", conversation)
 	}
 	l.Path, l.Argv = s.berth(), slices.Concat(bridge, []string{"--", l.Path}, l.Argv[1:])
+}
+
+// drive has the agent's driver rewrite the command line. A restart goes on with the last run's conversation, if it left one.
+func (s *Service) drive(ctx context.Context, l *session.Launch, st *state, last state) (err error) {
+	driver := drivers[st.Kind]
+	c, _ := driver.parse(l.Argv)
+	st.is(api.ActivityUnknown, starting, sourceScreen)
+	st.Began, st.Program, st.Conversation = time.Now(), append([]string{l.Path}, c.program[1:]...), ""
+	if _, err := os.Stat(last.Transcript); err == nil && last.Resumable {
+		st.Conversation, st.Transcript, st.Offset, st.Resumable = last.Conversation, last.Transcript, last.Offset, true
+	}
+	l.Argv, err = driver.launch(ctx, launch{
+		command: c, path: l.Path, cwd: l.Session.Cwd, env: l.Env, dir: l.Dir, berth: s.berth(), resume: st.Conversation,
+	})
+	return err
 }
 
 func (s *Service) discard(_ context.Context, session api.Session, _ bool) error {

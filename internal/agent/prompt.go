@@ -82,6 +82,7 @@ func (s *Service) prompt(ctx context.Context, p api.PromptParams) (result api.Pr
 	if err != nil {
 		return result, err
 	}
+	defer a.poked.Ring()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	err = a.update(func(tx *store.Tx, st *state) (err error) {

@@ -74,6 +74,8 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.AgentHistory, s.history)
 	dispatch.Bind(t, api.AgentFetch, s.fetch)
 	dispatch.Bind(t, api.AgentReport, s.report)
+	dispatch.Bind(t, api.AgentHook, s.hook)
+	dispatch.Bind(t, api.AgentHookDone, s.hookDone)
 }
 
 // Start takes up the runs that the last daemon left unsettled.
@@ -94,16 +96,22 @@ func (s *Service) Close() {
 // follow looks after a run until it is over and settled.
 func (s *Service) follow(st state) {
 	a := &agent{Service: s, id: st.Session, done: make(chan struct{})}
-	a.state.Store(&st)
+	if a.state.Store(&st); !st.Bridged {
+		a.driver = drivers[st.Kind]
+	}
 	a.life, a.end = context.WithCancel(s.ctx)
 	s.mu.Lock()
 	s.agents[a.id] = a
 	s.mu.Unlock()
 	s.work.Go(func() {
 		defer close(a.done)
+		var watching sync.WaitGroup
+		if a.driver != nil {
+			watching.Go(a.watchTerminal)
+		}
 		_, _ = s.sessions.Wait(a.life, api.WaitParams{Session: a.id, Run: st.Run}) // it fails if the run never started
 		a.end()
-		if s.ctx.Err() != nil {
+		if watching.Wait(); s.ctx.Err() != nil {
 			return
 		}
 		a.warn(a.conclude())
@@ -117,7 +125,8 @@ func (s *Service) follow(st state) {
 func (a *agent) conclude() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := a.settleMail(a.mail.Doubted, func(api.Message) bool { return true }); err != nil {
+	a.warn(a.catchUp())
+	if err := a.settleMail(a.id, a.mail.Doubted, func(api.Message) bool { return true }); err != nil {
 		return err
 	}
 	return a.update(func(_ *store.Tx, st *state) error {
@@ -128,8 +137,8 @@ func (a *agent) conclude() error {
 
 // settleMail applies settle to the messages that were given out, are not yet
 // received, and are chosen.
-func (a *agent) settleMail(settle func(session string, ids []string) error, chosen func(api.Message) bool) error {
-	messages, err := a.mail.Unreceived(a.id)
+func (s *Service) settleMail(session string, settle func(session string, ids []string) error, chosen func(api.Message) bool) error {
+	messages, err := s.mail.Unreceived(session)
 	var ids []string
 	for _, m := range messages {
 		if chosen(m) {
@@ -139,7 +148,7 @@ func (a *agent) settleMail(settle func(session string, ids []string) error, chos
 	if len(ids) == 0 {
 		return err
 	}
-	return settle(a.id, ids)
+	return settle(session, ids)
 }
 
 func dispatching(m api.Message) bool { return m.Status == "dispatching" }
@@ -196,9 +205,6 @@ func (s *Service) describe(session *api.Session) {
 		}
 	}
 }
-
-// Recheck looks for evidence of a session's unreceived mail.
-func (s *Service) Recheck(_ context.Context, _ string) error { return nil }
 
 func (a *agent) warn(err error) {
 	if err != nil && a.ctx.Err() == nil {

@@ -54,6 +54,23 @@ type state struct {
 	// For a bridge.
 	Seq    int64       `json:"seq,omitempty"`    // of the last report
 	Answer *api.Answer `json:"answer,omitempty"` // until a report shows that it has arrived
+
+	// For a terminal.
+	Began      time.Time `json:"began,omitzero"`    // the run; earlier records are only history
+	Program    []string  `json:"program,omitempty"` // its path, and the rest of a wrapper's words
+	PID        int       `json:"pid,omitempty"`     // of the agent whose hooks count
+	Transcript string    `json:"transcript,omitempty"`
+	Offset     int64     `json:"offset,omitempty"`    // how much of it has been applied
+	Resumable  bool      `json:"resumable,omitempty"` // it holds a conversation
+	Turn       bool      `json:"turn,omitempty"`      // one is under way
+	Said       string    `json:"said,omitempty"`      // last, in this turn
+	Finished   bool      `json:"finished,omitempty"`  // that was the model's last word
+	Failure    string    `json:"failure,omitempty"`   // of the last turn
+	Asking     string    `json:"asking,omitempty"`    // what a dialog would be about
+	Typing     *typing   `json:"typing,omitempty"`
+	Typed      int64     `json:"typed,omitempty"` // the session's count of inputs after berth's last
+	Wakes      int       `json:"wakes,omitempty"`
+	WokenAt    time.Time `json:"wokenAt,omitzero"`
 }
 
 // How berth knows an activity.
@@ -106,11 +123,14 @@ type agent struct {
 	end  context.CancelFunc
 	done chan struct{} // closed once nothing looks after it
 
+	driver   driver    // nil under a bridge
+	poked    bell.Bell // when the terminal deserves a look
 	fetching turns.Locks[struct{}]
 
 	mu      sync.Mutex            // held across each step that reads and changes the state or the mail
 	state   atomic.Pointer[state] // as committed
 	changed bell.Bell             // after each commit
+	read    int64                 // how much of the transcript is applied, or tells nothing
 }
 
 // update commits a change to the state, with an event if the activity differs. The caller holds mu.

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/wire"
@@ -26,10 +27,18 @@ func (s *Service) wait(ctx context.Context, p api.AgentWaitParams) (turn api.Tur
 			return turn, stopped
 		}
 		changed := a.changed.Next()
-		if over, err := a.waited(p, &turn); over || err != nil {
+		var recheck <-chan time.Time
+		if over, err := a.waited(p, &turn); err != nil || over && turn.Done && p.PromptID != "" {
 			return turn, err
+		} else if over {
+			left := a.reacting()
+			if left <= 0 {
+				return turn, nil
+			}
+			recheck = time.After(left)
 		}
 		select {
+		case <-recheck:
 		case <-changed:
 		case <-a.done:
 			if s.ctx.Err() != nil {
@@ -39,6 +48,19 @@ func (s *Service) wait(ctx context.Context, p api.AgentWaitParams) (turn api.Tur
 			return turn, ctx.Err()
 		}
 	}
+}
+
+// reacting returns how much longer the agent may take to show what a person's
+// last input did, such as answering a dialog or beginning a turn.
+func (a *agent) reacting() time.Duration {
+	if a.driver == nil {
+		return 0
+	}
+	screen, err := a.sessions.Screen(a.life, api.ScreenParams{Session: a.id})
+	if err != nil || screen.Inputs == a.state.Load().Typed {
+		return 0
+	}
+	return time.Until(screen.LastInput.Add(handsOff))
 }
 
 // waited reports whether a wait is over, and fills in turn.

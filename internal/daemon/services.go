@@ -3,6 +3,7 @@ package daemon
 import (
 	"slices"
 
+	"github.com/berth/berth/internal/agent"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
@@ -21,6 +22,7 @@ func schemas() []store.Schema {
 		branch.Schema,
 		project.Schema,
 		mail.Schema,
+		agent.Schema,
 	}
 }
 
@@ -39,8 +41,10 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	projects := project.New(db, log)
 	projects.Bind(table)
 	post := mail.New(db, log, sessions, projects)
+	agents := agent.New(h, db, log, sessions, post) // the last extension
+	post.SetAgents(agents)
 
-	services := []service{sessions, branches, post}
+	services := []service{sessions, branches, post, agents}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/store"
+)
+
+// hookBudget is the bytes of mail that one hook passes on. Claude Code cuts a
+// hook's text at 10,000 characters, and Codex at about 2,500 tokens.
+const hookBudget = 8000
+
+func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookResult, err error) {
+	a, err := s.caller(ctx)
+	if err != nil || a.driver == nil {
+		return result, err
+	}
+	defer a.poked.Ring()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if pid := a.state.Load().PID; pid != 0 && pid != p.PID && syscall.Kill(pid, 0) == nil {
+		return result, nil // another agent, which this one has started
+	}
+	if err := a.catchUp(); err != nil {
+		return result, err
+	}
+	if a.driver.carriesMail(p.Event) && ctx.Err() == nil {
+		// A turn that answers a prompt is let end, so that its final text is that answer.
+		open, err := openPrompts(s.db, a.state.Load())
+		if err == nil && (p.Event != onStop || open == 0) {
+			result.Mail, err = s.mail.Take(a.id, dispatch.From(ctx).Op.Key(), hookBudget)
+		}
+		if err != nil {
+			return result, err
+		}
+	}
+	notice := p.Event == onPrompt && strings.Contains(p.Prompt, Notice) &&
+		(strings.TrimSpace(p.Prompt) == Notice || strings.HasPrefix(p.Prompt, "<task-notification>"))
+	result.Drop = notice && len(result.Mail) == 0 && !s.mail.Waiting(a.id)
+
+	return result, a.update(func(tx *store.Tx, st *state) error {
+		if st.PID = p.PID; p.Transcript != st.Transcript && p.Transcript != "" {
+			st.Conversation, st.Transcript, st.Offset, st.Resumable, a.read = p.Conversation, p.Transcript, 0, false, 0
+		}
+		if st.Asking = ""; p.Event == onPermission {
+			st.Asking = "asks permission for " + clip(p.Tool, 100)
+		}
+		if p.Event != onStart && !result.Drop {
+			st.Turn = true
+		}
+		if len(result.Mail) > 0 || result.Drop {
+			st.Wakes = 0
+		}
+		if notice && st.Typing != nil && st.Typing.Prompt == "" {
+			st.Typing = nil
+		}
+		if st.Turn && st.Activity != api.Blocked {
+			st.is(api.Working, inTurn, sourceHook)
+		}
+		return dispatch.From(ctx).Op.Finish(tx, result)
+	})
+}
+
+func (s *Service) hookDone(ctx context.Context, p api.HookDoneParams) (api.Empty, error) {
+	a, err := s.caller(ctx)
+	if err != nil {
+		return api.Empty{}, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return api.Empty{}, s.settleMail(a.id, s.mail.Accepted, func(m api.Message) bool { return slices.Contains(p.IDs, m.ID) })
+}

@@ -1,0 +1,153 @@
+package agent
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
+)
+
+// recordsPerCommit bounds the work of one transaction.
+const recordsPerCommit = 256
+
+// readTranscript calls each with every whole line from an offset on, and the offset after it.
+func readTranscript(path string, offset int64, each func(line []byte, next int64) error) error {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) { // until its first turn
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	if size, err := f.Seek(0, io.SeekEnd); err != nil || size <= offset {
+		return err
+	}
+	for lines := bufio.NewReader(io.NewSectionReader(f, offset, 1<<62)); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		offset += int64(len(line))
+		if err := each(line, offset); err != nil {
+			return err
+		}
+	}
+}
+
+// prove marks as received the messages whose proof is in what the model was shown.
+func (s *Service) prove(session, shown string) error {
+	if !strings.Contains(shown, api.ProofPrefix) {
+		return nil
+	}
+	return s.settleMail(session, s.mail.Received, func(m api.Message) bool { return strings.Contains(shown, api.Proof(m.ID)) })
+}
+
+// Recheck searches the whole of a session's transcript for evidence of its unreceived mail.
+func (s *Service) Recheck(ctx context.Context, session string) error {
+	st, err := loadState(s.db, session)
+	if err != nil || st.Transcript == "" {
+		return err
+	}
+	return readTranscript(st.Transcript, 0, func(line []byte, _ int64) error {
+		return cmp.Or(ctx.Err(), s.prove(session, drivers[st.Kind].read(line).shown))
+	})
+}
+
+// catchUp applies what is new in the transcript. Its offset commits with what
+// was read, and mail hears of each thing before that, so nothing is missed or
+// counted twice. The caller holds mu.
+func (a *agent) catchUp() error {
+	st := a.state.Load()
+	if st.Transcript == "" {
+		return nil
+	}
+	var records []record
+	commit := func() error {
+		batch := records
+		records = nil
+		return a.update(func(tx *store.Tx, st *state) error {
+			st.Offset = a.read
+			for _, r := range batch {
+				if err := st.apply(tx, r); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	a.read = max(a.read, st.Offset)
+	err := readTranscript(st.Transcript, a.read, func(line []byte, next int64) error {
+		r := a.driver.read(line)
+		if err := a.prove(a.id, r.shown); err != nil {
+			return err
+		}
+		if r.end && !r.time.Before(st.Began) {
+			if err := a.mail.Idle(a.id); err != nil {
+				return err
+			}
+		}
+		if a.read = next; r.active || r.end || r.user != "" {
+			records = append(records, r)
+		}
+		if len(records) == recordsPerCommit {
+			return commit()
+		}
+		return nil
+	})
+	if err == nil && len(records) > 0 {
+		err = commit()
+	}
+	if err != nil {
+		a.read = 0 // back to what is committed
+	}
+	return err
+}
+
+// apply takes one record into the history and, if it is of this run, into the state.
+func (st *state) apply(tx *store.Tx, r record) error {
+	said := api.Entry{Role: "user", Text: r.user, Time: r.time}
+	if r.assistant != "" {
+		said.Role, said.Text = "assistant", r.assistant
+	}
+	if said.Text != "" {
+		if err := addHistory(tx, st.Session, said); err != nil {
+			return err
+		}
+	}
+	if st.Resumable = true; r.time.Before(st.Began) {
+		return nil
+	}
+	if r.active {
+		st.Turn, st.Finished = true, r.final
+	}
+	if r.assistant != "" {
+		st.Said = clip(r.assistant, maxEntry)
+	}
+	if t := st.Typing; t != nil && r.user != "" && !r.time.Before(t.At) && t.became(r.user) {
+		st.Typing, st.Said = nil, ""
+		return movePrompts(tx, st, received, t.Prompt)
+	}
+	if r.end {
+		return st.finish(tx, r.failure)
+	}
+	return nil
+}
+
+// finish ends the turn, unless it has been ended.
+func (st *state) finish(tx *store.Tx, failure string) error {
+	if !st.Turn {
+		return nil
+	}
+	end := api.TurnEnd{Answer: st.Said, Error: failure}
+	st.Turn, st.Finished, st.Asking, st.Said, st.Failure = false, false, "", "", clip(failure, 200)
+	return endTurn(tx, st, end)
+}

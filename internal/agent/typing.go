@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	// A person gets this long after a key before berth types.
+	handsOff = time.Second
+	// Enter follows a paste after a pause, and is pressed again while the text stays in the box.
+	beforeEnter, beforeRetry, maxEnters = 150 * time.Millisecond, time.Second, 6
+	// Text that has left the box and begun no turn is given up on after this long.
+	vanished = 15 * time.Second
+)
+
+// A typing is text on its way through an agent's box. It is stored before each
+// keystroke, and each is made only if the session's count of inputs is what was
+// seen. So a new daemon can tell what has been typed, and by whom.
+type typing struct {
+	Prompt string    `json:"prompt,omitempty"` // its id; none for the notice
+	Start  string    `json:"start"`            // of the text, squeezed
+	At     time.Time `json:"at"`
+	Inputs int64     `json:"inputs"` // before the paste
+	Enters int64     `json:"enters"`
+}
+
+// isCommand reports whether the text is for the interface itself, and so may begin no turn.
+func (t *typing) isCommand() bool { return hasAnyPrefix(t.Start, "/", "!") }
+
+// became reports whether a prompt in the transcript is this text.
+func (t *typing) became(prompt string) bool {
+	return t.isCommand() || strings.Contains(squeeze(prompt), t.Start) || strings.Contains(prompt, "[Image #")
+}
+
+// mayType reports whether the agent is ready, with no dialog, no draft and nobody at the keys.
+func (t *terminal) mayType() bool {
+	st := t.state.Load()
+	return st.Activity == api.Idle && !st.Turn && !t.view.busy && t.view.empty() && t.screen.BracketedPaste &&
+		t.after(calm, t.viewAt) && (t.screen.Inputs == st.Typed || t.after(handsOff, t.screen.LastInput))
+}
+
+// begin pastes a prompt, or the notice, if that is safe now.
+func (t *terminal) begin(prompt, text string) error {
+	if !t.mayType() {
+		return nil
+	}
+	err := t.update(func(tx *store.Tx, st *state) error {
+		st.Typing = &typing{Prompt: prompt, Start: clip(squeeze(text), 48), At: time.Now().Truncate(time.Millisecond), Inputs: t.screen.Inputs}
+		if st.Typed = t.screen.Inputs + 1; prompt == "" {
+			st.Wakes = wakeTyped
+		}
+		return movePrompts(tx, st, sending, prompt)
+	})
+	if err != nil {
+		return err
+	}
+	// Enter would take a completion of the last word, or continue a line that ends in a backslash.
+	if last := text[strings.LastIndexAny(text, " \t\n")+1:]; hasAnyPrefix(last, "@", "$") || strings.HasSuffix(last, `\`) {
+		text += " "
+	}
+	refused, err := t.send(api.TypeParams{Text: text})
+	if refused {
+		return t.endTyping(queued)
+	}
+	return err
+}
+
+// send types into the screen that was last looked at, or reports that someone else has typed since.
+func (t *terminal) send(p api.TypeParams) (refused bool, err error) {
+	defer t.poked.Ring()
+	ctx, cancel := context.WithTimeout(t.life, helperWait)
+	defer cancel()
+	p.Session, p.IfInputs = t.id, &t.screen.Inputs
+	if _, err = t.sessions.Type(ctx, p); wire.CodeOf(err) == api.CodeConflict {
+		return true, nil
+	}
+	return false, err
+}
+
+// submit takes pasted text one step further. The transcript ends this, when it has the text.
+func (t *terminal) submit() error {
+	st := t.state.Load()
+	now := st.Typing
+	if now == nil {
+		return nil
+	}
+	text := Notice
+	if p, found, err := selectPrompt(t.db, "WHERE id = ?", now.Prompt); err != nil {
+		return err
+	} else if found {
+		text = p.text
+	}
+	untouched := t.screen.Inputs <= now.Inputs+1+now.Enters
+	switch {
+	case t.screen.Inputs == now.Inputs: // the last daemon died before it pasted
+		if t.after(beforeRetry, now.At) {
+			return t.endTyping(queued)
+		}
+	case st.Turn: // Enter might land in a dialog
+	case t.view.busy && now.Enters > 0 && st.Transcript == "" && t.after(lifeless, t.screen.LastInput):
+		return t.endTyping(received) // with no hooks, the screen is all there is
+	case t.view.holds(text) && untouched && now.Enters < maxEnters:
+		if now.Enters == 0 && t.after(beforeEnter, t.screen.LastInput) || t.after(beforeRetry*time.Duration(max(now.Enters, 1)), t.screen.LastInput) {
+			return t.pressEnter(*now)
+		}
+	case t.view.draft != "" && !untouched, t.view.busy: // it is a person's to send or to clear
+	case now.isCommand() && now.Enters > 0 && t.view.draft == "":
+		if t.after(lifeless/2, t.viewAt) {
+			return t.endTyping(finished)
+		}
+	case t.after(vanished, t.screen.LastInput):
+		return t.endTyping(doubtful)
+	}
+	return nil
+}
+
+func (t *terminal) pressEnter(next typing) error {
+	next.Enters++
+	err := t.update(func(tx *store.Tx, st *state) error {
+		st.Typing, st.Typed = &next, t.screen.Inputs+1
+		return movePrompts(tx, st, accepted, next.Prompt)
+	})
+	if err == nil {
+		_, err = t.send(api.TypeParams{Enter: true})
+	}
+	return err
+}
+
+// endTyping gives the prompt that was being typed its next state.
+func (t *terminal) endTyping(outcome string) error {
+	t.due = true
+	return t.update(func(tx *store.Tx, st *state) error {
+		prompt := st.Typing.Prompt
+		if st.Typing = nil; prompt == "" && outcome == queued {
+			st.Wakes = wakeNone
+		}
+		st.Turn = st.Turn || outcome == received
+		return movePrompts(tx, st, outcome, prompt)
+	})
+}
