@@ -103,6 +103,7 @@ func (a *app) root() *cobra.Command {
 		root.SetHelpCommandGroupID(group.title)
 		root.SetCompletionCommandGroupID(group.title)
 	}
+	root.AddCommand(a.bridgeCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = commandMissing // or a wrong shell gets the help, and status 0
