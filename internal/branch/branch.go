@@ -39,8 +39,9 @@ type Service struct {
 	events   *events.Log
 	sessions *session.Service
 
-	folders turns.Locks[string] // by session, for restoring and removing
-	streams sync.WaitGroup
+	folders  turns.Locks[string] // by session, for restoring and removing
+	removals turns.Locks[string] // by repository, or two branches could each vouch for the other
+	streams  sync.WaitGroup
 }
 
 // New returns the service, and extends sessions with it. It changes a session's
@@ -119,6 +120,11 @@ func (s *Service) restart(ctx context.Context, p api.RestartParams) (api.Session
 func (s *Service) discard(ctx context.Context, gone api.Session, force bool) error {
 	return s.alone(ctx, gone.ID, nil, func(t worktree.Tree) error {
 		if !force {
+			release, err := s.removals.Lock(ctx, t.Repository)
+			if err != nil {
+				return err
+			}
+			defer release()
 			work, err := t.Unsaved(ctx)
 			if err != nil {
 				return wire.Errorf(api.CodeUnmergedWork, "cannot tell whether session %s has unmerged work in %s (%v); add --force to discard it anyway", gone.Name, t.Path, err)

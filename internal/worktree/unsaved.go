@@ -40,7 +40,12 @@ func (t Tree) unmerged(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commits, err := g.reading("^"+strings.Join(append(targets, t.Start), "\n^")+"\n").words(ctx, "rev-list", "--stdin", tip)
+	elsewhere := targets
+	// What the branch inherited is not its to keep, unless the base has gone.
+	if base, _ := g.commit(ctx, t.Base); base != "" {
+		elsewhere = append(elsewhere, t.Start)
+	}
+	commits, err := g.reading(strings.Join(append([]string{tip}, elsewhere...), "\n^")+"\n").words(ctx, "rev-list", "--stdin")
 	if len(commits) == 0 {
 		return "", err
 	}
