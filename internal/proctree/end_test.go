@@ -217,16 +217,16 @@ func TestKill(t *testing.T) {
 		earlier.start--
 		otherBoot.Start = "x" + otherBoot.Start
 		for _, stale := range []ID{earlier.id(), otherBoot, {PID: leader.PID}, {}} {
-			must(Kill(stale, "", 0))
+			must(Kill(stale, "MARK=none", 0))
 		}
 		wantUntouched(t, pids...)
 
-		must(Kill(leader.id(), "", 20*time.Millisecond))
+		must(Kill(leader.id(), "MARK=none", 20*time.Millisecond))
 		if i := slices.IndexFunc(pids, alive); i >= 0 {
 			t.Errorf("process %d of %v survived", pids[i], pids)
 		}
 		wantUntouched(t, daemon, sheltered)
-		must(Kill(leader.id(), "", patience))
+		must(Kill(leader.id(), "MARK=none", patience))
 	})
 }
 
@@ -234,7 +234,7 @@ func TestKillHangsUpFirst(t *testing.T) {
 	isolated(t, func(t *testing.T) {
 		s := shell(t, Spec{}, `echo ready; read x`)
 		s.expect("ready")
-		must(Kill(s.Leader(), "", patience))
+		must(Kill(s.Leader(), "MARK=none", patience))
 		equal(t, "status", s.wait(), Status{Signal: syscall.SIGHUP})
 	})
 }
