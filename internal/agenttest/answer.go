@@ -39,7 +39,8 @@ func Tool(name string, args map[string]any) Answer {
 	return always(action{server: "berth", tool: name, args: args})
 }
 
-// Builtin calls one of the agent's own tools, such as Claude Code's Agent.
+// Builtin calls one of the agent's own tools, such as Claude Code's Agent, or
+// with its namespace, Codex's multi_agent_v1.spawn_agent.
 func Builtin(name string, args map[string]any) Answer { return always(action{tool: name, args: args}) }
 
 // Shell runs a command, for which the agent needs no permission. Codex runs it

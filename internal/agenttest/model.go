@@ -150,7 +150,11 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if act.failure != "" {
 		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusBadRequest)
+		status := http.StatusBadRequest
+		if body.Messages != nil { // after a 400, Claude Code tries again with fewer features
+			status = http.StatusPaymentRequired
+		}
+		w.WriteHeader(status)
 		fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "invalid_request_error", "message": act.failure}}))
 		return
 	}

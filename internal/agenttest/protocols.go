@@ -1,6 +1,9 @@
 package agenttest
 
-import "crypto/rand"
+import (
+	"crypto/rand"
+	"strings"
+)
 
 // protocols turn an action into server-sent events, by the path that was posted to.
 var protocols = map[string]func(action) []object{"/v1/messages": anthropic, "/v1/responses": openAI}
@@ -44,6 +47,8 @@ func openAI(a action) []object {
 	}
 	if a.server != "" {
 		item["namespace"] = "mcp__" + a.server
+	} else if namespace, name, ok := strings.Cut(a.tool, "."); ok {
+		item["namespace"], item["name"] = namespace, name
 	}
 	response := object{"id": "resp_" + rand.Text(), "usage": object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
 	return []object{

@@ -81,7 +81,11 @@ func (a *acpAgent) run() error {
 			return err
 		}
 	}
-	defer a.turns.Wait()
+	<-a.conn.Done()
+	a.mu.Lock() // after this, submit begins no turn
+	a.flush()
+	a.mu.Unlock()
+	a.turns.Wait()
 	return <-heard
 }
 

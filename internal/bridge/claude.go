@@ -21,6 +21,11 @@ type claude struct {
 func newClaude(l link) driver { return &claude{link: l} }
 
 func (c *claude) args(user []string) ([]string, error) {
+	for i := 1; i < len(user); i++ {
+		if (user[i-1] == "-p" || user[i-1] == "--print") && !strings.HasPrefix(user[i], "-") {
+			return nil, errArgument(user[i])
+		}
+	}
 	// With "=", the flags that take a list leave the user's arguments alone, and add to the user's lists.
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--replay-user-messages",
@@ -92,7 +97,7 @@ type claudeRequest struct {
 
 func (c *claude) run() error {
 	c.reply(object{"type": "control_request", "request_id": "open", "request": object{"subtype": "initialize", "hooks": object{
-		"PreToolUse": []object{{"matcher": "mcp__berth__session_link_inbox|mcp__berth__session_link_wait", "hookCallbackIds": []string{"mail"}}},
+		"PreToolUse": []object{{"matcher": "mcp__berth__.*", "hookCallbackIds": []string{"mail"}}},
 	}}})
 	return c.listen(func(line []byte) error { return c.hear(decode[claudeEvent](line)) })
 }
@@ -165,12 +170,12 @@ func (c *claude) serve(id string, r claudeRequest) {
 		c.reply(object{"type": "control_response", "response": object{"subtype": "success", "request_id": id, "response": response}})
 	}
 	switch r.Subtype {
-	case "hook_callback": // before a tool that reads mail
+	case "hook_callback": // before one of berth's tools
 		response := object{}
 		if decode[object](r.Input)["agent_id"] != nil {
 			response["hookSpecificOutput"] = object{
 				"hookEventName": "PreToolUse", "permissionDecision": "deny",
-				"permissionDecisionReason": "Mail is for the session's main agent, not for a subagent.",
+				"permissionDecisionReason": "Mail is for the session's main agent; a subagent neither reads nor sends it.",
 			}
 		}
 		respond(response)

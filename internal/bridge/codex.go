@@ -101,6 +101,7 @@ type codexMessage struct {
 		ThreadID, ItemID, Command, Reason, Message, ServerName, GrantRoot string
 
 		RequestID, Permissions json.RawMessage
+		RequestedSchema        struct{ Required []string }
 		Item                   codexItem
 		Turn                   struct {
 			ID, Status string
@@ -223,6 +224,9 @@ func (c *codex) serve(m codexMessage) {
 	case "mcpServer/elicitation/request": // how it asks about the tools of other MCP servers
 		text, choices = p.ServerName+": "+p.Message, []api.Choice{allow, deny}
 		results = map[string]object{allow.ID: {"action": "accept", "content": object{}}, deny.ID: {"action": "decline"}}
+		if len(p.RequestedSchema.Required) > 0 { // a form, which nobody can fill in
+			choices = []api.Choice{deny}
+		}
 	default:
 		c.reply(object{"id": m.ID, "error": object{"code": -32601, "message": "berth does not serve " + m.Method}})
 		return

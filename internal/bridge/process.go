@@ -10,9 +10,13 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/berth/berth/api"
 )
 
 const (
@@ -28,7 +32,7 @@ func host(ctx context.Context, o Options, t *talk) (status int, err error) {
 	output, stdout := io.Pipe()
 	p := newPipes(output, t.out)
 	d := drivers[o.Kind](link{t, p, o.Resume})
-	args, err := d.args(o.Command[1:])
+	args, err := arguments(o, d)
 	if err != nil {
 		return 0, err
 	}
@@ -100,7 +104,7 @@ func host(ctx context.Context, o Options, t *talk) (status int, err error) {
 		status = 0 // it is of the bridge's making
 	}
 	switch {
-	case asked && (err == nil || errors.Is(err, errNoResume)):
+	case (asked || len(signals) > 0) && (err == nil || errors.Is(err, errNoResume)):
 		return status, nil
 	case err != nil:
 		return status, fmt.Errorf("%s: %w", name, err)
@@ -110,4 +114,23 @@ func host(ctx context.Context, o Options, t *talk) (status int, err error) {
 		return status, fmt.Errorf("%s ended unasked (%v); berth restart %s resumes it", name, cmd.ProcessState, o.Session)
 	}
 	return 0, nil
+}
+
+// arguments returns the agent's arguments. The words before the first flag
+// belong to a wrapper, such as npx, and stay in front.
+func arguments(o Options, d driver) ([]string, error) {
+	user, words := o.Command[1:], 0
+	for words < len(user) && !strings.HasPrefix(user[words], "-") {
+		words++
+	}
+	if words > 0 && o.Kind != api.AgentACP && filepath.Base(o.Command[0]) == o.Kind {
+		return nil, errArgument(user[0])
+	}
+	args, err := d.args(user[words:])
+	return slices.Concat(user[:words], args), err
+}
+
+// errArgument refuses what the agent would ignore.
+func errArgument(word string) error {
+	return fmt.Errorf("a headless agent takes only flags, not %.40q; give its prompt with berth run --prompt", word)
 }

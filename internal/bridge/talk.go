@@ -53,7 +53,12 @@ func blocked(t *talk) bool     { return len(t.questions) > 0 }
 func idle(t *talk) bool        { return t.open && !t.turn && len(t.pending) == 0 && !blocked(t) }
 func finished(t *talk) bool    { return t.closing && idle(t) }
 func takesPrompt(t *talk) bool { return !t.closing && idle(t) }
-func takesMail(t *talk) bool   { return !t.closing && (idle(t) || t.steers && !blocked(t)) }
+
+// Mail waits for a prompt's receipt, or the agent might join the two into one message from its user.
+func takesMail(t *talk) bool {
+	prompting := slices.ContainsFunc(t.pending, func(in input) bool { return !in.mail })
+	return !t.closing && (idle(t) || t.steers && !blocked(t) && !prompting)
+}
 
 func (t *talk) is(state func(*talk) bool) bool {
 	t.mu.Lock()
