@@ -53,7 +53,7 @@ func setupClaude(t testing.TB, b *berthtest.Berth, m *Model, trusted []string) {
 	for _, dir := range trusted {
 		projects[dir] = object{"hasTrustDialogAccepted": true}
 	}
-	write(t, filepath.Join(b.Dir, ".claude.json"), encode(object{"hasCompletedOnboarding": true, "theme": "dark", "projects": projects}))
+	write(t, filepath.Join(b.Dir, ".claude.json"), encode(object{"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "theme": "dark", "projects": projects}))
 	write(t, filepath.Join(b.Dir, ".claude", "settings.json"), encode(object{
 		"permissions": object{"defaultMode": "default", "allow": []string{"Bash(sh -c *)"}},
 	}))

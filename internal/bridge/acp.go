@@ -42,13 +42,22 @@ type acpTool struct {
 	RawInput    json.RawMessage
 }
 
+// heedless hides write errors from the SDK, which would give them as the agent's
+// responses. An agent that has gone is noticed at the end of its output.
+type heedless struct{ io.Writer }
+
+func (h heedless) Write(p []byte) (int, error) {
+	_, _ = h.Writer.Write(p)
+	return len(p), nil
+}
+
 func newACP(l link) driver { return &acpAgent{link: l, tools: map[acp.ToolCallId]acpTool{}} }
 
 func (*acpAgent) args(user []string) ([]string, error) { return user, nil }
 
 func (a *acpAgent) run() error {
 	responses, feed := io.Pipe()
-	a.conn = acp.NewConnection(a.serve, a.pipes, responses)
+	a.conn = acp.NewConnection(a.serve, heedless{a.pipes}, responses)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
 	heard := make(chan error, 1)
 	go func() {

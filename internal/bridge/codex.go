@@ -45,7 +45,8 @@ var codexSettings = map[string][]string{
 // not know. Before it, they would be ignored.
 func (c *codex) args(user []string) ([]string, error) {
 	args := []string{"app-server", "-c", fmt.Sprintf(
-		`mcp_servers.berth={command="berth",args=["mcp"],default_tools_approval_mode="approve",required=true,tool_timeout_sec=3600,env_vars=["%s"]}`,
+		`mcp_servers.berth={command="berth",args=["mcp"],default_tools_approval_mode="approve",required=true,tool_timeout_sec=3600,env_vars=["%s"],`+
+			`tools={session_link_inbox={output_token_limit=100000},session_link_wait={output_token_limit=100000}}}`, // or long mail loses its middle
 		strings.Join(mcpEnv, `","`))}
 	for i := 0; i < len(user); i++ {
 		name, value, joined := strings.Cut(user[i], "=")
