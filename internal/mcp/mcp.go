@@ -30,8 +30,10 @@ const instructions = `These tools carry mail between you and other sessions that
 - "accepted" means that a message was handed over, and "received" that it is in the recipient's context. Neither means that the work is done.
 - A message holds 64 KiB. A longer one is refused, not cut: summarise, or name a file in paths.`
 
-// codeToolArgs is the error for arguments that do not fit a tool's schema.
-const codeToolArgs = "tool_args"
+const (
+	codeToolArgs = "tool_args" // the arguments do not fit the tool's schema
+	codeSubagent = "identity_subagent"
+)
 
 // A server has the tools.
 type server struct {
@@ -76,10 +78,15 @@ func add[Args any](s *server, t tool, handle func(context.Context, Args) (any, e
 	}
 	s.AddTool(&sdk.Tool{
 		Name: Prefix + t.name, Description: t.description, InputSchema: schema,
+		// Claude Code would swap a long message for its start.
+		Meta:        sdk.Meta{"anthropic/maxResultSizeChars": 500000},
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		var result any
 		args, err := decode[Args](resolved, req.Params.Arguments)
+		if err == nil && !t.readOnly && fromSubagent(req) {
+			err = wire.Errorf(codeSubagent, "mail is for the session's main agent; a subagent neither reads nor sends it")
+		}
 		if err == nil {
 			result, err = handle(ctx, args)
 		}
@@ -88,6 +95,13 @@ func add[Args any](s *server, t tool, handle func(context.Context, Args) (any, e
 		}
 		return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: encode(result)}}}, nil
 	})
+}
+
+// fromSubagent reports whether Codex says that a subagent made a call. Claude
+// Code says so only to hooks.
+func fromSubagent(req *sdk.CallToolRequest) bool {
+	turn, _ := req.Params.Meta["x-codex-turn-metadata"].(map[string]any)
+	return turn["thread_source"] == "subagent"
 }
 
 // simplify gives each part of a schema one type. Go's slices and pointers may
