@@ -65,7 +65,10 @@ func (w tmuxWindow) modes() string {
 
 // state returns the screen with its styles, the cursor and the modes.
 func (w tmuxWindow) state() string {
-	return w.do("capture-pane", "-p", "-e") + w.do("display", "-p", "#{cursor_x},#{cursor_y}") + w.modes()
+	// tmux spells an erased cell and a plain space differently, though they look the same.
+	cells := vt.New(90, 26)
+	cells.Feed([]byte(strings.ReplaceAll(w.do("capture-pane", "-p", "-e"), "\n", "\r\n")))
+	return cells.Text(vt.TextOptions{ANSI: true}) + w.do("display", "-p", "#{cursor_x},#{cursor_y}") + w.modes()
 }
 
 func TestVimOutlivesTerminalDaemonAndUpgrade(t *testing.T) {
