@@ -25,9 +25,9 @@ var (
 	SessionStop = declare[StopParams, Session]("session.stop", PermControl,
 		"Signals a session's whole tree, kills what outlasts the grace, and returns when all of it is gone.")
 	SessionRemove = declare[RemoveParams, Session]("session.remove", PermControl,
-		"Deletes a session and its output. A running one needs force, and is stopped first.")
+		"Deletes a session and its output. One that is running, or has unmerged work, needs force.")
 	SessionPrune = declare[Op, []Session]("session.prune", PermControl,
-		"Removes every ended session, and returns them.")
+		"Removes every ended session that has no unmerged work, and returns them.")
 )
 
 // Status says where a session is in its life.

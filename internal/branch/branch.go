@@ -48,15 +48,14 @@ type Service struct {
 // folder, so it comes before the extensions that use that.
 func New(h home.Home, db *store.DB, log *events.Log, sessions *session.Service) *Service {
 	s := &Service{home: h, db: db, events: log, sessions: sessions}
-	sessions.Extend(session.Extension{Plan: plan, Prepare: s.prepare, Discard: s.discard})
+	sessions.Extend(session.Extension{Plan: plan, Restore: s.restore, Prepare: s.prepare, Discard: s.discard})
 	return s
 }
 
-// Bind puts the service's methods in the table, after those of sessions.
+// Bind puts the service's methods in the table.
 func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.WorktreeDiff, s.diff)
 	dispatch.Bind(t, api.WorktreeMerge, s.merge)
-	dispatch.Bind(t, api.SessionRestart, s.restart)
 }
 
 // Start has nothing to recover: sessions discard the launches that a crash interrupted.
@@ -106,15 +105,12 @@ func (s *Service) create(ctx context.Context, l *session.Launch) (worktree.Tree,
 	})
 }
 
-// restart puts a deleted worktree back first, since a session whose folder is missing cannot start.
-func (s *Service) restart(ctx context.Context, p api.RestartParams) (api.Session, error) {
-	found, err := s.sessions.Show(ctx, api.Target{Session: p.Session})
-	if err == nil && found.Worktree != "" && (!p.IfLost || found.Status == api.Lost) {
-		if err := s.alone(ctx, found.ID, p.Inherit, func(t worktree.Tree) error { return t.Restore(ctx) }); err != nil {
-			return api.Session{}, wire.Errorf(api.CodeStartFailed, "cannot restore the worktree of %s: %w", found.Name, err)
-		}
+// restore puts a deleted worktree back.
+func (s *Service) restore(ctx context.Context, again api.Session, caller *api.Inherit) error {
+	if err := s.alone(ctx, again.ID, caller, func(t worktree.Tree) error { return t.Restore(ctx) }); err != nil {
+		return wire.Errorf(api.CodeStartFailed, "cannot restore the worktree of %s: %w", again.Name, err)
 	}
-	return s.sessions.Restart(ctx, p)
+	return nil
 }
 
 func (s *Service) discard(ctx context.Context, gone api.Session, force bool) error {

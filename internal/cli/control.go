@@ -145,12 +145,12 @@ func (a *app) rmCommand() *cobra.Command {
 			return client.Do(ctx, a.client, api.SessionRemove, api.RemoveParams{Op: op, Session: ref, Force: force})
 		}, silent)
 	})
-	cmd.Flags().BoolVarP(&force, "force", "f", false, "stop those that are running first")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "stop those that are running, and discard unmerged work")
 	return cmd
 }
 
 func (a *app) pruneCommand() *cobra.Command {
-	return a.changing("prune", "Delete every ended session", func(ctx context.Context, _ []string) error {
+	return a.changing("prune", "Delete every ended session that has no unmerged work", func(ctx context.Context, _ []string) error {
 		removed, err := client.Do(ctx, a.client, api.SessionPrune, a.operation())
 		if err != nil {
 			return err

@@ -15,6 +15,9 @@ type Extension struct {
 	// Plan checks the parameters of a new session, and fills in the fields of
 	// s that are the extension's. Nothing is stored yet, and it must change nothing.
 	Plan func(ctx context.Context, p api.RunParams, s *api.Session) error
+	// Restore puts back what a session needs, such as its folder, before a
+	// restart checks that it can start.
+	Restore func(ctx context.Context, s api.Session, caller *api.Inherit) error
 	// Prepare runs before each run starts, once the session has its name. What
 	// it changes in l.Session is stored.
 	Prepare func(ctx context.Context, l *Launch) error
@@ -45,15 +48,32 @@ type Launch struct {
 // Extend adds an extension, before Start.
 func (s *Service) Extend(e Extension) { s.extensions = append(s.extensions, e) }
 
-func (s *Service) plan(ctx context.Context, p api.RunParams, session *api.Session) error {
+// eachExtension runs a step for each extension in turn, until one fails.
+func (s *Service) eachExtension(step func(Extension) error) error {
 	for _, e := range s.extensions {
-		if e.Plan != nil {
-			if err := e.Plan(ctx, p, session); err != nil {
-				return err
-			}
+		if err := step(e); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (s *Service) plan(ctx context.Context, p api.RunParams, session *api.Session) error {
+	return s.eachExtension(func(e Extension) error {
+		if e.Plan == nil {
+			return nil
+		}
+		return e.Plan(ctx, p, session)
+	})
+}
+
+func (s *Service) restore(ctx context.Context, session api.Session, caller *api.Inherit) error {
+	return s.eachExtension(func(e Extension) error {
+		if e.Restore == nil {
+			return nil
+		}
+		return e.Restore(ctx, session, caller)
+	})
 }
 
 // extend lets each extension prepare a launch. One that moves the session to
@@ -84,14 +104,12 @@ func (s *Service) describe(session *api.Session) {
 }
 
 func (s *Service) discard(ctx context.Context, session api.Session, force bool) error {
-	for _, e := range s.extensions {
-		if e.Discard != nil {
-			if err := e.Discard(ctx, session, force); err != nil {
-				return err
-			}
+	return s.eachExtension(func(e Extension) error {
+		if e.Discard == nil {
+			return nil
 		}
-	}
-	return nil
+		return e.Discard(ctx, session, force)
+	})
 }
 
 // HolderOf returns the id of the session whose holder has a pid, or "".

@@ -67,6 +67,9 @@ func (s *Service) Restart(ctx context.Context, p api.RestartParams) (api.Session
 	if p.IfLost && r.Status != api.Lost {
 		return r.Session, nil
 	}
+	if err := s.restore(ctx, r.Session, p.Inherit); err != nil {
+		return api.Session{}, err
+	}
 	// What cannot start is found out first, so that it does not cost the running program.
 	spec, env, err := s.prepare(ctx, &r, nil, p.Inherit)
 	if err != nil {
