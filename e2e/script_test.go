@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,7 +30,9 @@ func TestScripts(t *testing.T) {
 			b := berthtest.New(t)
 			env.Vars = append(env.Vars, b.Env...)
 			env.Values[scriptKey{}] = scriptUser{t, b}
-			return nil
+			as, err := filepath.Abs("testdata/as.sh")
+			env.Setenv("AS", as)
+			return err
 		},
 	})
 }
