@@ -18,13 +18,18 @@ var suites = []struct {
 	name string
 	run  func(*rig)
 }{
-	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory},
+	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox},
 }
 
 func main() {
 	log.SetFlags(0)
 	berth := flag.String("berth", "../bin/berth", "the binary to measure")
+	lend := flag.String("lend", "", "only lend this socket's connection, as a session of the mail suites")
 	flag.Parse()
+	if *lend != "" {
+		lendConnection(*lend)
+		return
+	}
 	binary := must(filepath.Abs(*berth))
 
 	fmt.Println("| measure | berth | peer | result | target |\n| --- | --- | --- | --- | --- |")

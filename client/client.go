@@ -151,7 +151,8 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 	i := slices.IndexFunc(methods, func(m api.Spec) bool { return m.Name == method })
 	var key string // an operationId among the parameters takes its place
 	if i < 0 || methods[i].Changes() {
-		key = api.BriefOperation + rand.Text()
+		// The time comes first, so that the daemon's index of them grows only at its end.
+		key = fmt.Sprintf("%s%011x%s", api.BriefOperation, time.Now().UnixMilli(), rand.Text())
 	}
 	return c.persist(ctx, func(peer *wire.Peer) error {
 		return peer.Call(ctx, method, params, result, wire.WithIdempotencyKey(key))
