@@ -217,6 +217,7 @@ type HookParams struct {
 	PID          int    `json:"pid"`   // the agent's
 	Conversation string `json:"conversation,omitempty"`
 	Transcript   string `json:"transcript,omitempty"` // a path
+	Source       string `json:"source,omitempty"`     // why a conversation starts, such as clear
 	Tool         string `json:"tool,omitempty"`
 	// Prompt is the start of what was submitted.
 	Prompt string `json:"prompt,omitempty"`

@@ -32,6 +32,9 @@ func (s *Service) fetch(ctx context.Context, p api.FetchParams) (work api.Work, 
 		return work, err
 	}
 	defer release()
+	if err := ctx.Err(); err != nil { // then the work that is out may be a later fetch's
+		return work, err
+	}
 	if err := a.takeBack(); err != nil {
 		return work, err
 	}

@@ -103,7 +103,7 @@ func (claude) look(screen api.Screen) (v view) {
 			top, bottom = bottom, i
 		}
 	}
-	v.busy = spins(screen.Title) || shows(all[bottom+1:], "esc to interrupt")
+	v.busy, v.aside = shows(all[bottom+1:], "esc to interrupt"), spins(screen.Title)
 	v.box = top >= 0 && top < screen.CursorRow && screen.CursorRow < bottom &&
 		(strings.HasPrefix(all[top+1].text, "❯") || strings.HasPrefix(all[top+1].text, "!"))
 	if !v.box {

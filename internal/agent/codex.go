@@ -44,9 +44,11 @@ func (codex) launch(ctx context.Context, l launch) ([]string, error) {
 	if err := trustHooks(ctx, l, hooks); err != nil {
 		slog.Warn("codex did not list berth's hooks, so it will not run them unasked", "error", err)
 	}
+	whole := object{"output_token_limit": 100_000} // or it cuts the middle out of a long message
 	server := object{
-		"command": l.berth, "args": []string{"mcp"}, "default_tools_approval_mode": "approve", "required": true, "tool_timeout_sec": 3660,
+		"command": l.berth, "args": []string{"mcp"}, "default_tools_approval_mode": "approve", "required": true, "tool_timeout_sec": 3600,
 		"env_vars": []string{"BERTH_HOME", "BERTH_SESSION", "XDG_STATE_HOME", "XDG_CONFIG_HOME"}, // it passes on few others
+		"tools":    object{"session_link_inbox": whole, "session_link_wait": whole},
 	}
 	switch {
 	case l.resume != "":

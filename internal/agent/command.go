@@ -35,9 +35,12 @@ func listed(list, word string) bool { return slices.Contains(strings.Fields(list
 // number, and every other flag has one unless a flag follows it.
 func split(argv []string, kind, switches, lists string) command {
 	isFlag := func(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
-	n := 1 + slices.IndexFunc(argv, func(arg string) bool {
-		return !isFlag(arg) && !strings.ContainsAny(filepath.Base(arg), " =") && strings.HasPrefix(filepath.Base(arg), kind)
-	})
+	n := 0
+	for i := 0; i < len(argv) && n == 0 && argv[i] != "--model" && argv[i] != "-m"; i++ { // a model may be named like its agent
+		if name := filepath.Base(argv[i]); strings.HasPrefix(name, kind) && !isFlag(argv[i]) && !strings.ContainsAny(name, " =") {
+			n = i + 1
+		}
+	}
 	if n == 0 { // a wrapper by another name: its words end at a flag or a sentence
 		for n = 1; n < len(argv) && !isFlag(argv[n]) && !strings.Contains(argv[n], " "); {
 			n++

@@ -67,7 +67,7 @@ func (l launch) hookCommand(args ...string) string {
 // A sleeper is an idle agent.
 type sleeper struct {
 	dir          string
-	conversation string
+	conversation string // the one that it shows, if that is known
 	// run runs the agent's program with arguments, in the session's environment.
 	run func(ctx context.Context, args ...string) error
 }

@@ -23,10 +23,7 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 	defer a.poked.Ring()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if pid := a.state.Load().PID; pid != 0 && pid != p.PID && syscall.Kill(pid, 0) == nil {
-		return result, nil // another agent, which this one has started
-	}
-	if err := a.catchUp(); err != nil {
+	if err := a.catchUp(); err != nil || !a.state.Load().owns(p) {
 		return result, err
 	}
 	if a.driver.carriesMail(p.Event) && ctx.Err() == nil {
@@ -44,9 +41,10 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 	result.Drop = notice && len(result.Mail) == 0 && !s.mail.Waiting(a.id)
 
 	return result, a.update(func(tx *store.Tx, st *state) error {
-		if st.PID = p.PID; p.Transcript != st.Transcript && p.Transcript != "" {
-			st.Conversation, st.Transcript, st.Offset, st.Resumable, a.read = p.Conversation, p.Transcript, 0, false, 0
+		if p.Conversation != st.Conversation {
+			st.Conversation, st.Offset, st.Resumable, a.read = p.Conversation, 0, false, 0
 		}
+		st.PID, st.Transcript = p.PID, p.Transcript
 		if st.Asking = ""; p.Event == onPermission {
 			st.Asking = "asks permission for " + clip(p.Tool, 100)
 		}
@@ -64,6 +62,20 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 		}
 		return dispatch.From(ctx).Op.Finish(tx, result)
 	})
+}
+
+// owns reports whether a hook is from the session's agent and the conversation
+// that it shows, and not from an agent that it started, or a side conversation.
+func (st *state) owns(p api.HookParams) bool {
+	switch {
+	case st.PID == 0:
+		return true
+	case st.PID != p.PID && syscall.Kill(st.PID, 0) == nil:
+		return false
+	case p.Conversation == st.Conversation, p.Source == "clear":
+		return true
+	}
+	return !st.Turn && (p.Event == onStart || p.Event == onPrompt)
 }
 
 func (s *Service) hookDone(ctx context.Context, p api.HookDoneParams) (api.Empty, error) {

@@ -12,6 +12,7 @@ type view struct {
 	box    bool   // the box for a prompt has the keyboard
 	draft  string // what is in it
 	busy   bool   // a turn is under way
+	aside  bool   // work goes on in the background, which need not be a turn
 	dialog bool   // something else has the keyboard, and asks for a choice
 }
 

@@ -14,6 +14,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
@@ -106,10 +107,12 @@ func (s *Service) follow(st state) {
 	s.work.Go(func() {
 		defer close(a.done)
 		var watching sync.WaitGroup
-		if a.driver != nil {
-			watching.Go(a.watchTerminal)
+		if a.started(st.Run) {
+			if a.driver != nil {
+				watching.Go(a.watchTerminal)
+			}
+			_, _ = s.sessions.Wait(a.life, api.WaitParams{Session: a.id, Run: st.Run}) // it fails only once life is over
 		}
-		_, _ = s.sessions.Wait(a.life, api.WaitParams{Session: a.id, Run: st.Run}) // it fails if the run never started
 		a.end()
 		if watching.Wait(); s.ctx.Err() != nil {
 			return
@@ -119,6 +122,19 @@ func (s *Service) follow(st state) {
 		defer s.mu.Unlock()
 		delete(s.agents, a.id)
 	})
+}
+
+// started reports whether a run that was prepared did start. Show waits for a
+// launch that is under way, but not for a very slow one.
+func (a *agent) started(run int) bool {
+	for range 60 {
+		if session, _ := a.sessions.Show(a.life, api.Target{Session: a.id}); session.Run >= run {
+			return true
+		} else if sleep(a.life, time.Second) != nil {
+			break
+		}
+	}
+	return false
 }
 
 // conclude settles a run that is over.
@@ -151,7 +167,7 @@ func (s *Service) settleMail(session string, settle func(session string, ids []s
 	return settle(session, ids)
 }
 
-func dispatching(m api.Message) bool { return m.Status == "dispatching" }
+func dispatching(m api.Message) bool { return m.Status == api.MailDispatching }
 
 func (s *Service) agent(id string) *agent {
 	s.mu.Lock()

@@ -69,6 +69,7 @@ type state struct {
 	Asking     string    `json:"asking,omitempty"`    // what a dialog would be about
 	Typing     *typing   `json:"typing,omitempty"`
 	Typed      int64     `json:"typed,omitempty"` // the session's count of inputs after berth's last
+	Rest       rest      `json:"rest,omitzero"`
 	Wakes      int       `json:"wakes,omitempty"`
 	WokenAt    time.Time `json:"wokenAt,omitzero"`
 }

@@ -116,7 +116,7 @@ func (t *terminal) advance() (wake bool, err error) {
 	if st := t.state.Load(); st != t.seen {
 		t.seen, t.stateAt = st, time.Now()
 	}
-	if err := errors.Join(t.endLifelessTurn(), t.doubtMail(), t.submit()); err != nil {
+	if err := errors.Join(t.endLifelessTurn(), t.doubtMail(), t.noteRest(), t.submit()); err != nil {
 		return false, err
 	}
 	next, waiting, err := oldestPrompt(t.db, t.state.Load(), queued)
@@ -155,8 +155,8 @@ func (t *terminal) judge(promptWaits bool) error {
 		st.is(api.Working, inTurn, sourceHook)
 	case st.Turn:
 		st.is(api.Working, inTurn, sourceScreen)
-	case !settled && (v.busy || !v.box || before.Activity != api.Working):
-	case v.busy:
+	case !settled && (v.busy || v.aside || !v.box || before.Activity != api.Working):
+	case v.busy, v.aside:
 		st.is(api.Working, "shows that it is busy", sourceScreen)
 	case v.box && promptWaits && v.draft != "" && st.Typing == nil:
 		st.is(api.Idle, "a prompt waits for a draft to be sent or cleared", sourceScreen)
@@ -167,7 +167,7 @@ func (t *terminal) judge(promptWaits bool) error {
 	case !first:
 		st.is(api.ActivityUnknown, "shows no box for a prompt", sourceScreen)
 	}
-	t.due = t.due || st.Activity == api.Working
+	t.due = t.due || st.Turn && st.Activity != api.Blocked
 	if st.ActivityChange == before {
 		return nil
 	}
@@ -183,7 +183,7 @@ func (t *terminal) judge(promptWaits bool) error {
 // when it is interrupted before its first word.
 func (t *terminal) endLifelessTurn() error {
 	st := t.state.Load()
-	if !st.Turn || !t.view.box || t.view.busy || !t.after(lifeless, t.viewAt) || !t.after(lifeless, t.stateAt) || !t.after(lifeless/4, t.outputAt) {
+	if !st.Turn || !t.view.box || t.view.busy || t.view.aside || !t.after(lifeless, t.viewAt) || !t.after(lifeless, t.stateAt) || !t.after(lifeless/4, t.outputAt) {
 		return nil
 	}
 	failure := interrupted
@@ -201,7 +201,7 @@ func (t *terminal) doubtMail() error {
 	earlier, inTurn := t.unproven, t.state.Load().Turn
 	t.unproven = map[string]time.Time{}
 	return t.settleMail(t.id, t.mail.Doubted, func(m api.Message) bool {
-		if !dispatching(m) && (inTurn || m.Receipt != "queued") {
+		if !dispatching(m) && (inTurn || m.Receipt != api.ReceiptQueued) {
 			return false
 		}
 		t.unproven[m.ID] = cmp.Or(earlier[m.ID], time.Now())

@@ -148,6 +148,6 @@ func (st *state) finish(tx *store.Tx, failure string) error {
 		return nil
 	}
 	end := api.TurnEnd{Answer: st.Said, Error: failure}
-	st.Turn, st.Finished, st.Asking, st.Said, st.Failure = false, false, "", "", clip(failure, 200)
+	st.Turn, st.Finished, st.Asking, st.Said, st.Failure, st.Rest = false, false, "", "", clip(failure, 200), rest{}
 	return endTurn(tx, st, end)
 }

@@ -14,7 +14,9 @@ const (
 	// A person gets this long after a key before berth types.
 	handsOff = time.Second
 	// Enter follows a paste after a pause, and is pressed again while the text stays in the box.
-	beforeEnter, beforeRetry, maxEnters = 150 * time.Millisecond, time.Second, 6
+	beforeEnter, beforeRetry, maxEnters = 150 * time.Millisecond, time.Second, 4
+	// An agent that has run no hook this long after Enter has none.
+	hookless = 8 * time.Second
 	// Text that has left the box and begun no turn is given up on after this long.
 	vanished = 15 * time.Second
 )
@@ -41,7 +43,7 @@ func (t *typing) became(prompt string) bool {
 // mayType reports whether the agent is ready, with no dialog, no draft and nobody at the keys.
 func (t *terminal) mayType() bool {
 	st := t.state.Load()
-	return st.Activity == api.Idle && !st.Turn && !t.view.busy && t.view.empty() && t.screen.BracketedPaste &&
+	return (st.Activity == api.Idle || t.view.aside) && !st.Turn && !t.view.busy && t.view.empty() && t.screen.BracketedPaste &&
 		t.after(calm, t.viewAt) && (t.screen.Inputs == st.Typed || t.after(handsOff, t.screen.LastInput))
 }
 
@@ -103,8 +105,8 @@ func (t *terminal) submit() error {
 			return t.endTyping(queued)
 		}
 	case st.Turn: // Enter might land in a dialog
-	case t.view.busy && now.Enters > 0 && st.Transcript == "" && t.after(lifeless, t.screen.LastInput):
-		return t.endTyping(received) // with no hooks, the screen is all there is
+	case st.PID == 0 && now.Enters > 0 && !now.isCommand() && t.view.empty() && t.after(hookless, t.screen.LastInput):
+		return t.endTyping(received) // the screen is all there is
 	case t.view.holds(text) && untouched && now.Enters < maxEnters:
 		if now.Enters == 0 && t.after(beforeEnter, t.screen.LastInput) || t.after(beforeRetry*time.Duration(max(now.Enters, 1)), t.screen.LastInput) {
 			return t.pressEnter(*now)

@@ -16,8 +16,8 @@ func (s *Service) wait(ctx context.Context, p api.AgentWaitParams) (turn api.Tur
 		}
 		p.Session, turn.Session = session.ID, session
 		if a == nil { // its last turn may have ended just before it did
-			if session.Status != api.Running {
-				s.release(session.ID)
+			if last := s.agent(session.ID); last != nil && last.state.Load().Run == session.Run {
+				<-last.done
 			}
 			if p.PromptID != "" {
 				if err := s.promptTurn(p, &turn); err != nil || turn.Done {

@@ -25,9 +25,10 @@ func (t *terminal) shouldWake() (bool, error) {
 	switch waiting := t.mail.Waiting(t.id); {
 	case !waiting && st.Wakes != wakeNone:
 		return false, t.noteWake(wakeNone)
-	case !waiting, st.Activity != api.Idle:
+	case !waiting, st.Turn, st.Activity == api.Blocked, st.Activity != api.Idle && st.PID == 0:
 		t.unwoken = time.Time{}
-	case st.Wakes == wakeNone && (t.unwoken.IsZero() || !t.after(wakeReady, t.unwoken)):
+	case st.Wakes == wakeNone && (t.unwoken.IsZero() || !t.after(wakeReady, t.unwoken)),
+		st.Wakes == wakeNone && !t.view.empty() && time.Since(st.WokenAt) > wakeReady:
 		return true, t.noteWake(wakeSent)
 	case st.Wakes == wakeNone && t.view.empty(), st.Wakes == wakeSent && t.after(wakeWorks, st.WokenAt):
 		return false, t.begin("", Notice)
@@ -42,11 +43,35 @@ func (t *terminal) noteWake(stage int) error {
 	})
 }
 
+// A rest is how the screen was when the last turn had ended.
+type rest struct {
+	Noted  bool   `json:"noted"`
+	Inputs int64  `json:"inputs"`
+	Title  string `json:"title"`
+}
+
+func (t *terminal) noteRest() error {
+	st, now := t.state.Load(), rest{true, t.screen.Inputs, t.screen.Title}
+	if st.Turn || !t.view.box || t.view.busy || t.view.aside || st.Rest == now || st.Rest.Noted && st.Rest.Inputs != now.Inputs {
+		return nil
+	}
+	return t.update(func(_ *store.Tx, st *state) error {
+		st.Rest = now
+		return nil
+	})
+}
+
+// sameConversation reports whether the agent can be taken to show the
+// conversation of its last turn. No hook tells at once when a person opens another.
+func (t *terminal) sameConversation(then rest) bool {
+	return t.screen.Inputs == then.Inputs || t.view.draft != "" && t.screen.Title == then.Title
+}
+
 // wake runs without mu, since it may take a while, and leads to a hook.
 func (t *terminal) wake() error {
 	t.due = true
 	s := sleeper{dir: t.home.Session(t.id), run: t.runProgram}
-	if st := t.state.Load(); st.Resumable {
+	if st := t.state.Load(); st.Resumable && t.sameConversation(st.Rest) {
 		s.conversation = st.Conversation
 	}
 	if t.driver.wake(t.life, s) {

@@ -52,6 +52,7 @@ type hookInput struct {
 	Conversation string `json:"session_id"`
 	Transcript   string `json:"transcript_path"`
 	Subagent     string `json:"agent_id"`
+	Source       string `json:"source"`
 	Tool         string `json:"tool_name"`
 	Prompt       string `json:"prompt"`
 }
@@ -70,7 +71,7 @@ func (a *app) hook(ctx context.Context, in hookInput) {
 	defer cancel()
 	result, err := client.Do(soon, a.client, api.AgentHook, api.HookParams{
 		Event: in.Event, PID: os.Getppid(), Conversation: in.Conversation, Transcript: in.Transcript,
-		Tool: in.Tool, Prompt: in.Prompt[:min(len(in.Prompt), 1024)],
+		Source: in.Source, Tool: in.Tool, Prompt: in.Prompt[:min(len(in.Prompt), 1024)],
 	})
 	if err != nil {
 		return
