@@ -34,7 +34,7 @@ var (
 )
 
 // NodeModules returns the node_modules folder that holds the pinned packages:
-// both agents, @agentclientprotocol/sdk and @modelcontextprotocol/sdk. The first
+// both agents and @agentclientprotocol/sdk. The first
 // test to ask installs them in the user's cache folder, for all later runs.
 func NodeModules(t testing.TB) string {
 	t.Helper()
