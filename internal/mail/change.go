@@ -19,7 +19,8 @@ type view struct {
 
 func (s *Service) view() *view { return &view{q: s.db, ledger: s.ledger.Load()} }
 
-// load returns the messages that the end of a SELECT picks.
+// load returns the messages that the end of a SELECT picks. Write a LIMIT as
+// ?+0: for a bare parameter there, SQLite prepares the statement again each time.
 func (v *view) load(clauses string, args ...any) (found []*message) {
 	if v.err != nil {
 		return nil

@@ -13,8 +13,8 @@ const (
 	never = math.MaxInt64
 	// searchTime bounds one search for evidence.
 	searchTime = 10 * time.Second
-	// tickRows is how many messages of each sort one tick takes, so that other writes get their turn.
-	tickRows = "128"
+	// choreRows is how many messages of a sort background work takes at once, so that other writes get their turn.
+	choreRows = 128
 )
 
 // keepTime acts on each deadline as it comes, with one timer.
@@ -67,7 +67,7 @@ func (v *view) nextDeadline() int64 {
 }
 
 func (v *view) dueBy(now int64) []*message {
-	return v.load("INDEXED BY mail_by_due WHERE due > 0 AND due <= ? ORDER BY due LIMIT "+tickRows, now)
+	return v.load("INDEXED BY mail_by_due WHERE due > 0 AND due <= ? ORDER BY due LIMIT ?+0", now, choreRows)
 }
 
 func (m *message) overdue(now int64) bool { return m.stage == dispatching && m.handoverDue() <= now }
@@ -116,7 +116,7 @@ func (s *Service) search(session string) {
 
 // retire moves on the messages that have outlived an age, and removes the chains that have only removable ones.
 func (c *change) retire(age int) {
-	old := c.load("INDEXED BY mail_by_age WHERE done > 0 AND age = ? AND done <= ? ORDER BY done LIMIT "+tickRows, age, c.now-c.ledger.lifespan(age))
+	old := c.load("INDEXED BY mail_by_age WHERE done > 0 AND age = ? AND done <= ? ORDER BY done LIMIT ?+0", age, c.now-c.ledger.lifespan(age), choreRows)
 	roots := map[int64]bool{}
 	for _, m := range old {
 		c.touch(m)

@@ -11,7 +11,7 @@ import (
 func (s *Service) followSessions() {
 	s.persist("follow the sessions", func() error {
 		return s.events.Lives.Until(s.ctx, func() (bool, error) {
-			for {
+			for s.ctx.Err() == nil {
 				e, found, err := s.events.NextOfLives(s.ledger.Load().Cursor)
 				if found {
 					err = s.withRoster(func(r *roster) error { return s.followEvent(r, e) })
@@ -20,6 +20,7 @@ func (s *Service) followSessions() {
 					return false, err
 				}
 			}
+			return true, nil
 		})
 	})
 }
@@ -43,16 +44,15 @@ func (s *Service) followEvent(r *roster, e api.Event) error {
 		if r.stale() && over && !removed {
 			return errStale
 		}
-		c.ledger.Cursor = e.Cursor
-		if !over {
-			c.exec("DELETE FROM mail_ended WHERE session = ?", id)
-			return nil
-		}
 		if removed || hasEnded(session) {
 			c.exec("INSERT OR IGNORE INTO mail_ended VALUES (?)", id)
-			for _, m := range slices.Concat(c.inStatus(id, api.MailPending), c.inStatus(id, api.MailHeld)) {
-				c.move(m, fail)
+			if c.failSome(id) {
+				return nil // and the event comes round again
 			}
+		}
+		if c.ledger.Cursor = e.Cursor; !over {
+			c.exec("DELETE FROM mail_ended WHERE session = ?", id)
+			return nil
 		}
 		for _, m := range c.outstanding(id) {
 			if ofNextRun := session.Status == api.Running && m.moved >= session.StartedAt.UnixMilli(); ofNextRun || m.leased() {
@@ -68,4 +68,16 @@ func (s *Service) followEvent(r *roster, e api.Event) error {
 		}
 		return nil
 	})
+}
+
+// failSome fails the start of a recipient's queue, and reports whether there may be more.
+func (c *change) failSome(recipient string) (more bool) {
+	for _, status := range []string{api.MailPending, api.MailHeld} {
+		found := c.load("INDEXED BY mail_open WHERE done = 0 AND status = ? AND recipient = ? ORDER BY seq LIMIT ?+0", status, recipient, choreRows)
+		for _, m := range found {
+			c.move(m, fail)
+		}
+		more = more || len(found) == choreRows
+	}
+	return more
 }

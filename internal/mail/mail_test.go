@@ -163,6 +163,21 @@ func TestALeaseOutlastsARestartOnlyBriefly(t *testing.T) {
 	})
 }
 
+func TestWhatAnEndedReaderHeldIsUnknown(t *testing.T) {
+	story(t, func(r *rig, owner conn) {
+		request, a := owner.send(api.Request, "a", "why?"), r.connect("a")
+		a.read()
+		var last string
+		for range 130 { // more than one write's worth
+			last = owner.send("", "a", "unread")
+		}
+		a.peer.Close()
+		r.become("a", api.Exited)
+		outcome := call(owner, api.MailAwait, api.MessageRef{MessageID: request})
+		r.want("the outcome", []string{outcome.Reason, outcome.Request.Status, r.message(last).Status}, []string{"recipient_ended", "unknown", "failed"})
+	})
+}
+
 func TestRacingReadersAndAnAgentGetEachMessageOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "a")

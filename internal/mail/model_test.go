@@ -117,7 +117,7 @@ func (m *model) receive(l *letter) {
 		return
 	}
 	l.status, l.receipt, l.taken = "accepted", "received", time.Time{}
-	if l.request && l.reply != "answered" && m.chains[l.chain] != "closed" {
+	if l.request && l.reply != "answered" && m.chains[l.chain] != "closed" && m.status[l.to] != api.Exited {
 		l.reply, l.deadline, l.over, l.idle = "waiting", time.Now().Add(30*time.Minute), false, false
 	}
 	if l.answers != nil {

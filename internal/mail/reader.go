@@ -68,7 +68,10 @@ func (s *Service) reclaim(grace time.Duration, gone func(reader string) bool) {
 	s.persist("take back what a reader left", func() error {
 		return s.write("", func(c *change) error {
 			for _, m := range c.everyIn(api.MailDispatching) {
-				if theirs(m) {
+				if theirs(m) && c.ended(m.to.id) { // it may have been read, and now cannot be again
+					c.move(m, doubt)
+					c.giveUp(m, api.ReasonEnded)
+				} else if theirs(m) {
 					c.move(m, giveBack)
 				}
 			}

@@ -105,7 +105,11 @@ func (c *change) requestMoved(m *message) {
 			m.replyStatus = api.ReplyWaiting
 		}
 	case received: // the reply clock starts, even if the wait for this receipt had run out
-		if m.replyStatus != api.ReplyAnswered && c.chain(m).State != api.ChainClosed {
+		switch {
+		case m.replyStatus == api.ReplyAnswered || c.chain(m).State == api.ChainClosed:
+		case c.ended(m.to.id):
+			c.giveUp(m, api.ReasonEnded)
+		default:
 			m.replyStatus, m.reason, m.notice, m.expires = api.ReplyWaiting, "", 0, c.now+c.replyTimeout(m)
 		}
 	}
