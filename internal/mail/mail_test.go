@@ -271,3 +271,12 @@ func BenchmarkSend(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkSendReadAndList(b *testing.B) {
+	r := newRig(b, "a")
+	for a := r.connect("a"); b.Loop(); {
+		r.as(api.Owner).send(api.Request, "a", "text")
+		a.ack(a.read()...)
+		call(a, api.MailList, api.MailListParams{Limit: 1})
+	}
+}

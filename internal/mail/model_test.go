@@ -2,6 +2,7 @@ package mail_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -33,6 +34,14 @@ type model struct {
 	chains  map[string]string
 	status  map[string]api.Status
 	paused  bool
+}
+
+// TestMain keeps the usual run short. -rapid.checks and -rapid.steps make it thorough.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.checks", "35"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func TestTheServiceFollowsTheModel(t *testing.T) {
