@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/holder"
@@ -115,12 +116,17 @@ func (s *Service) discard(ctx context.Context, session api.Session, force bool) 
 // HolderOf returns the id of the session whose holder has a pid, or "".
 func (s *Service) HolderOf(pid int) string {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id, l := range s.links {
+	links := maps.Clone(s.links)
+	s.mu.Unlock()
+	for id, l := range links {
 		l.mu.Lock()
-		match := l.pid == pid
+		known, over := l.pid, l.over
 		l.mu.Unlock()
-		if match {
+		if known == 0 && !over { // not reached yet, and its callers must not pass for the owner
+			record, _ := s.dir(id).Record(l.run) // without one, it has no program to call
+			known = record.HolderPID
+		}
+		if known == pid {
 			return id
 		}
 	}
