@@ -116,9 +116,12 @@ func (a *tui) shows(text string) {
 
 func TestAgentTakesPrompts(t *testing.T) {
 	eachTUI(t, func(a *tui) {
-		a.Run("run", "-d", "--name", "a", "--prompt", "PROMPT-first", "--", a.kind)
+		a.Run("run", "-d", "--name", "a", "--size", "60x16", "--prompt", "PROMPT-first", "--", a.kind)
 		a.idle()
 		a.once("PROMPT-first")
+		if !strings.Contains(a.model.Last().Tools, "session_link_send") {
+			a.t.Fatal("the first prompt came before berth's tools")
+		}
 		if s := a.Show("a"); s.Agent != a.kind || s.Activity != api.Idle || s.ActivityReason == "" {
 			a.t.Fatalf("the session is %+v", s)
 		}
@@ -140,6 +143,11 @@ func TestAgentTakesPrompts(t *testing.T) {
 
 		a.Run("prompt", "a", "PROMPT-long\n"+strings.Repeat("a line of the long prompt\n", 300)+"PROMPT-end", "--wait")
 		a.once("PROMPT-long", "PROMPT-end")
+
+		a.Run("prompt", "a", "/not/a/command 日本語 e\u0301\t\x1b[201~\x03 PROMPT-odd @", "--wait", "--timeout", "1m")
+		a.once("PROMPT-odd")
+
+		a.answers(strings.Repeat("a line that wraps and scrolls the box ", 20)+"PROMPT-wrapped", "the wrapped answer")
 
 		// The daemon dies between the paste and its Enter, or thereabouts.
 		before := a.inputs()
@@ -302,9 +310,11 @@ func TestAgentKeepsTheUsersOwnHooksAndServers(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(a.Dir, "hooked")); err != nil {
 			a.t.Fatal(err)
 		}
-		if tools := a.model.Last().Tools; !strings.Contains(tools, "mcp__mine") || !strings.Contains(tools, "mcp__berth") {
-			a.t.Fatalf("the tools are %s", tools)
-		}
+		berthtest.Eventually(a.t, "both servers' tools", func() bool { // Claude Code waits for neither
+			a.Run("prompt", "a", "again", "--wait")
+			tools := a.model.Last().Tools
+			return strings.Contains(tools, "mcp__mine") && strings.Contains(tools, "mcp__berth")
+		})
 
 		// A restart does not give the command line's prompt again, and an idle resumed agent wakes.
 		a.Run("restart", "a")

@@ -28,6 +28,7 @@ const (
 	// The hook that wakes an idle Claude Code waits on this pipe, in the session's folder.
 	wakePipe    = "wake"
 	wakeTimeout = 20 * 24 * 60 * 60 // seconds; a JavaScript timer holds no more than 24 days
+	listedFile  = "tools-listed"
 	onToolBatch = "PostToolBatch"
 )
 
@@ -62,8 +63,12 @@ func (claude) launch(_ context.Context, l launch) ([]string, error) {
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	// Without alwaysLoad the model would have to search for the tools.
-	servers, _ := json.Marshal(object{"mcpServers": object{"berth": object{"command": l.berth, "args": []string{"mcp"}, "alwaysLoad": true}}})
+	marker := filepath.Join(l.dir, listedFile)
+	_ = os.Remove(marker) // the last run's
+	servers, _ := json.Marshal(object{"mcpServers": object{"berth": object{
+		"command": l.berth, "args": []string{"agent-mcp", marker},
+		"alwaysLoad": true, // or the model would have to search for the tools
+	}}})
 	more := []string{"--mcp-config", string(servers), "--settings", file}
 	if l.resume != "" {
 		l.take("-c --continue -r --resume --session-id --fork-session --from-pr --teleport")
@@ -95,7 +100,10 @@ func claudeSettings(given []string, cwd string) (settings object, err error) {
 }
 
 // look finds the box between the screen's last two rules.
-func (claude) look(screen api.Screen) (v view) {
+func (claude) look(screen api.Screen, dir string) (v view) {
+	if _, err := os.Stat(filepath.Join(dir, listedFile)); err != nil { // a turn that began now would lack berth's tools
+		v.loading = 5 * time.Second
+	}
 	all := rows(screen.Text)
 	top, bottom := -1, -1
 	for i, r := range all {
@@ -105,7 +113,7 @@ func (claude) look(screen api.Screen) (v view) {
 	}
 	v.busy, v.aside = shows(all[bottom+1:], "esc to interrupt"), spins(screen.Title)
 	v.box = top >= 0 && top < screen.CursorRow && screen.CursorRow < bottom &&
-		(strings.HasPrefix(all[top+1].text, "❯") || strings.HasPrefix(all[top+1].text, "!"))
+		(hasAnyPrefix(all[top+1].text, "❯", "!") || strings.Contains(all[top].text, "↑")) // a long draft scrolls its marker away
 	if !v.box {
 		v.dialog = asks(all)
 	} else if v.draft = draftIn(all[top+1:bottom], "❯"); screen.CursorCol == 2 && strings.HasPrefix(v.draft, `Try "`) {

@@ -133,7 +133,10 @@ func trustHooks(ctx context.Context, l launch, hooks object) error {
 
 // look finds the box by its marker, which has a style of its own. The same
 // marker before an old prompt or a choice shares its style with what follows.
-func (codex) look(screen api.Screen) (v view) {
+func (codex) look(screen api.Screen, _ string) (v view) {
+	if screen.Title == "" { // it paints a box at once, and its first dialogs only later
+		v.loading = 15 * time.Second
+	}
 	all := rows(screen.Text)
 	top := min(screen.CursorRow, len(all)-1)
 	for top > 0 && !hasAnyPrefix(all[top].text, "›", "!") && strings.TrimSpace(clip(all[top].text, 2)) == "" {

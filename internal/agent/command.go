@@ -31,21 +31,32 @@ func (o option) value() string {
 // listed reports whether word is in a list of words.
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
+func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// programWords returns how many words come before the agent's own arguments.
+func programWords(argv []string, kind string) int {
+	if len(argv) > 2 && strings.HasSuffix(argv[0], "sh") && isFlag(argv[1]) && strings.HasSuffix(argv[1], "c") {
+		return min(len(argv), 4) // sh -c SCRIPT NAME
+	}
+	for i, arg := range argv {
+		if arg == "--model" || arg == "-m" { // a model may be named like its agent
+			break
+		}
+		if name := filepath.Base(arg); strings.HasPrefix(name, kind) && !isFlag(arg) && !strings.ContainsAny(name, " =") {
+			return i + 1
+		}
+	}
+	n := 1 // a wrapper by another name, whose words end at a flag or a sentence
+	for n < len(argv) && !isFlag(argv[n]) && !strings.Contains(argv[n], " ") {
+		n++
+	}
+	return n
+}
+
 // split takes a command line apart. Switches have no value, lists have any
 // number, and every other flag has one unless a flag follows it.
 func split(argv []string, kind, switches, lists string) command {
-	isFlag := func(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
-	n := 0
-	for i := 0; i < len(argv) && n == 0 && argv[i] != "--model" && argv[i] != "-m"; i++ { // a model may be named like its agent
-		if name := filepath.Base(argv[i]); strings.HasPrefix(name, kind) && !isFlag(argv[i]) && !strings.ContainsAny(name, " =") {
-			n = i + 1
-		}
-	}
-	if n == 0 { // a wrapper by another name: its words end at a flag or a sentence
-		for n = 1; n < len(argv) && !isFlag(argv[n]) && !strings.Contains(argv[n], " "); {
-			n++
-		}
-	}
+	n := programWords(argv, kind)
 	c := command{program: argv[:n:n]}
 	for rest := argv[n:]; len(rest) > 0; rest = rest[n:] {
 		switch arg := rest[0]; {

@@ -19,6 +19,7 @@ func TestCommandLines(t *testing.T) {
 		{"claude", "npx -y @anthropic-ai/claude-code fix", "npx -y @anthropic-ai/claude-code NEW -- fix"},
 		{"claude", "env A=claude claude -c", "env A=claude claude -c NEW"},
 		{"claude", "sh wrapper --model claude-opus", "sh wrapper --model claude-opus NEW"},
+		{"claude", "bash -lc script name fix", "bash -lc script name NEW -- fix"},
 		{"claude", "claude --name mcp", "claude --name mcp NEW"},
 		{"claude", "claude mcp list", ""},
 		{"claude", "claude --model opus -p fix", ""},

@@ -15,8 +15,8 @@ type driver interface {
 	parse(argv []string) (c command, interactive bool)
 	// launch returns the command line with berth's hooks and MCP server beside the user's own.
 	launch(ctx context.Context, l launch) ([]string, error)
-	// look reads a screen, whose text has its styles.
-	look(screen api.Screen) view
+	// look reads a screen, whose text has its styles. dir is the session's folder.
+	look(screen api.Screen, dir string) view
 	// read tells what one line of the transcript means.
 	read(line []byte) record
 	// carriesMail reports whether what a hook prints for an event reaches the model, and only once.

@@ -3,6 +3,7 @@ package agent
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -14,6 +15,8 @@ type view struct {
 	busy   bool   // a turn is under way
 	aside  bool   // work goes on in the background, which need not be a turn
 	dialog bool   // something else has the keyboard, and asks for a choice
+	// loading is set while the agent seems to be starting: for how long that is believed.
+	loading time.Duration
 }
 
 // empty reports whether typing would begin a new prompt.

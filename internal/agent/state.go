@@ -62,6 +62,7 @@ type state struct {
 	Transcript string    `json:"transcript,omitempty"`
 	Offset     int64     `json:"offset,omitempty"`    // how much of it has been applied
 	Resumable  bool      `json:"resumable,omitempty"` // it holds a conversation
+	Ready      bool      `json:"ready,omitempty"`     // it has finished starting
 	Turn       bool      `json:"turn,omitempty"`      // one is under way
 	Said       string    `json:"said,omitempty"`      // last, in this turn
 	Finished   bool      `json:"finished,omitempty"`  // that was the model's last word

@@ -18,7 +18,7 @@ const (
 	steady, brisk, moment = 250 * time.Millisecond, 40 * time.Millisecond, time.Second
 
 	// A screen is believed once it has been the same for calm, and at first for longer.
-	calm, firstCalm = 200 * time.Millisecond, 600 * time.Millisecond
+	calm, firstCalm = 200 * time.Millisecond, 400 * time.Millisecond
 	// A turn that shows no life for this long is over, though the transcript does not say so.
 	lifeless = 2 * time.Second
 	// Mail of which there is no trace for this long is in doubt.
@@ -38,6 +38,7 @@ type terminal struct {
 	seen                      *state
 
 	due      bool                 // something will fall due without any news
+	pasted   bool                 // the last paste certainly went in, which a new daemon cannot know
 	unwoken  time.Time            // since when only typing could wake the agent
 	unproven map[string]time.Time // since when each message has lacked a trace
 }
@@ -90,7 +91,7 @@ func (t *terminal) step() error {
 	if err != nil {
 		return err
 	}
-	now, view := time.Now(), t.driver.look(screen)
+	now, view := time.Now(), t.driver.look(screen, t.home.Session(t.id))
 	if screen.Offset != t.screen.Offset {
 		t.outputAt = now
 	}
@@ -143,8 +144,8 @@ func (t *terminal) after(d time.Duration, since time.Time) bool {
 func (t *terminal) judge(promptWaits bool) error {
 	st, v := *t.state.Load(), t.view
 	before := st.ActivityChange
-	first := before.Reason == starting
-	settled := t.after(calm, t.viewAt) && (!first || t.after(firstCalm, t.viewAt))
+	settled := t.after(calm, t.viewAt)
+	ready := st.Ready || !v.dialog && (v.box || st.PID != 0) && t.after(max(firstCalm, v.loading), t.viewAt)
 	switch {
 	case !v.box && st.Asking != "" && (v.dialog || settled):
 		st.is(api.Blocked, st.Asking, sourceHook)
@@ -155,6 +156,8 @@ func (t *terminal) judge(promptWaits bool) error {
 		st.is(api.Working, inTurn, sourceHook)
 	case st.Turn:
 		st.is(api.Working, inTurn, sourceScreen)
+	case !ready:
+		st.is(api.ActivityUnknown, starting, sourceScreen)
 	case !settled && (v.busy || v.aside || !v.box || before.Activity != api.Working):
 	case v.busy, v.aside:
 		st.is(api.Working, "shows that it is busy", sourceScreen)
@@ -164,15 +167,15 @@ func (t *terminal) judge(promptWaits bool) error {
 		st.is(api.Idle, "its turn did not finish: "+st.Failure, sourceScreen)
 	case v.box:
 		st.is(api.Idle, "ready for a prompt", sourceScreen)
-	case !first:
+	default:
 		st.is(api.ActivityUnknown, "shows no box for a prompt", sourceScreen)
 	}
 	t.due = t.due || st.Turn && st.Activity != api.Blocked
-	if st.ActivityChange == before {
+	if st.ActivityChange == before && ready == st.Ready {
 		return nil
 	}
 	return t.update(func(_ *store.Tx, next *state) error {
-		if next.ActivityChange = st.ActivityChange; before.Activity == api.Blocked && v.box {
+		if next.ActivityChange, next.Ready = st.ActivityChange, ready; before.Activity == api.Blocked && v.box {
 			next.Asking = ""
 		}
 		return nil

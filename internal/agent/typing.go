@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/store"
@@ -30,20 +31,40 @@ type typing struct {
 	At     time.Time `json:"at"`
 	Inputs int64     `json:"inputs"` // before the paste
 	Enters int64     `json:"enters"`
+	Shared bool      `json:"shared,omitempty"` // a person has typed while it was in the box
 }
 
-// isCommand reports whether the text is for the interface itself, and so may begin no turn.
-func (t *typing) isCommand() bool { return hasAnyPrefix(t.Start, "/", "!") }
-
-// became reports whether a prompt in the transcript is this text.
+// became reports whether a prompt in the transcript is this text. Agents change
+// what is pasted, so one that only berth can have submitted need not match.
 func (t *typing) became(prompt string) bool {
-	return t.isCommand() || strings.Contains(squeeze(prompt), t.Start) || strings.Contains(prompt, "[Image #")
+	return t.Enters > 0 && !t.Shared && prompt != Notice || strings.Contains(squeeze(prompt), t.Start)
+}
+
+// pasteable returns text without what an agent would take for keys.
+func pasteable(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) {
+			return -1
+		}
+		return r
+	}, text)
+	// Enter would take a completion of the last word, or continue a line that ends in a backslash.
+	if last := text[strings.LastIndexAny(text, " \t\n")+1:]; hasAnyPrefix(last, "@", "$", "?") || strings.HasSuffix(last, `\`) {
+		text += " "
+	}
+	return text
+}
+
+// isCommand reports whether text is for the interface itself, and so may begin no turn. A path is not.
+func isCommand(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return strings.HasPrefix(word, "!") || strings.LastIndexByte(word, '/') == 0
 }
 
 // mayType reports whether the agent is ready, with no dialog, no draft and nobody at the keys.
 func (t *terminal) mayType() bool {
 	st := t.state.Load()
-	return (st.Activity == api.Idle || t.view.aside) && !st.Turn && !t.view.busy && t.view.empty() && t.screen.BracketedPaste &&
+	return st.Ready && (st.Activity == api.Idle || t.view.aside) && !st.Turn && !t.view.busy && t.view.empty() && t.screen.BracketedPaste &&
 		t.after(calm, t.viewAt) && (t.screen.Inputs == st.Typed || t.after(handsOff, t.screen.LastInput))
 }
 
@@ -62,11 +83,8 @@ func (t *terminal) begin(prompt, text string) error {
 	if err != nil {
 		return err
 	}
-	// Enter would take a completion of the last word, or continue a line that ends in a backslash.
-	if last := text[strings.LastIndexAny(text, " \t\n")+1:]; hasAnyPrefix(last, "@", "$") || strings.HasSuffix(last, `\`) {
-		text += " "
-	}
-	refused, err := t.send(api.TypeParams{Text: text})
+	refused, err := t.send(api.TypeParams{Text: pasteable(text)})
+	t.pasted = !refused && err == nil
 	if refused {
 		return t.endTyping(queued)
 	}
@@ -105,18 +123,26 @@ func (t *terminal) submit() error {
 			return t.endTyping(queued)
 		}
 	case st.Turn: // Enter might land in a dialog
-	case st.PID == 0 && now.Enters > 0 && !now.isCommand() && t.view.empty() && t.after(hookless, t.screen.LastInput):
+	case st.PID == 0 && now.Enters > 0 && !isCommand(text) && t.view.empty() && t.after(hookless, t.screen.LastInput):
 		return t.endTyping(received) // the screen is all there is
-	case t.view.holds(text) && untouched && now.Enters < maxEnters:
+	case !untouched && t.view.draft != "": // it is a person's to send or to clear
+		if !now.Shared {
+			return t.update(func(_ *store.Tx, st *state) error {
+				st.Typing = new(*now)
+				st.Typing.Shared = true
+				return nil
+			})
+		}
+	case (t.view.holds(text) || t.pasted && t.view.draft != "") && now.Enters < maxEnters:
 		if now.Enters == 0 && t.after(beforeEnter, t.screen.LastInput) || t.after(beforeRetry*time.Duration(max(now.Enters, 1)), t.screen.LastInput) {
 			return t.pressEnter(*now)
 		}
-	case t.view.draft != "" && !untouched, t.view.busy: // it is a person's to send or to clear
-	case now.isCommand() && now.Enters > 0 && t.view.draft == "":
-		if t.after(lifeless/2, t.viewAt) {
+	case t.view.busy:
+	case isCommand(text) && now.Enters > 0 && t.view.draft == "":
+		if t.after(lifeless, t.viewAt) {
 			return t.endTyping(finished)
 		}
-	case t.after(vanished, t.screen.LastInput):
+	case !untouched && t.view.empty() && t.after(2*lifeless, t.viewAt), t.after(vanished, t.screen.LastInput):
 		return t.endTyping(doubtful)
 	}
 	return nil

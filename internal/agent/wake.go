@@ -25,7 +25,7 @@ func (t *terminal) shouldWake() (bool, error) {
 	switch waiting := t.mail.Waiting(t.id); {
 	case !waiting && st.Wakes != wakeNone:
 		return false, t.noteWake(wakeNone)
-	case !waiting, st.Turn, st.Activity == api.Blocked, st.Activity != api.Idle && st.PID == 0:
+	case !waiting, !st.Ready, st.Turn, st.Activity == api.Blocked:
 		t.unwoken = time.Time{}
 	case st.Wakes == wakeNone && (t.unwoken.IsZero() || !t.after(wakeReady, t.unwoken)),
 		st.Wakes == wakeNone && !t.view.empty() && time.Since(st.WokenAt) > wakeReady:

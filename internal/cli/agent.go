@@ -18,7 +18,7 @@ import (
 const statusBlocked = 3
 
 func (a *app) agentCommands() []*cobra.Command {
-	return []*cobra.Command{a.promptCommand(), a.historyCommand(), a.answerCommand(), a.hookCommand()}
+	return []*cobra.Command{a.promptCommand(), a.historyCommand(), a.answerCommand(), a.hookCommand(), a.agentMCPCommand()}
 }
 
 // blocked returns the error for an agent that is blocked, or nil.

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"syscall"
@@ -14,6 +16,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/agent"
+	"github.com/berth/berth/internal/mcp"
 )
 
 // hookWait is the longest that a call to the daemon holds up an agent.
@@ -94,6 +97,30 @@ func (a *app) hook(ctx context.Context, in hookInput) {
 		defer cancel()
 		_, _ = client.Do(soon, a.client, api.AgentHookDone, api.HookDoneParams{IDs: ids}) // else the transcript will tell
 	}
+}
+
+// agentMCPCommand is berth mcp for an agent that does not wait for its tools.
+// It creates a file, for the agent's driver, once their list has gone out.
+func (a *app) agentMCPCommand() *cobra.Command {
+	cmd := a.local("agent-mcp FILE", "Serve MCP tools, and tell when they are listed", func(ctx context.Context, args []string) error {
+		return mcp.Serve(ctx, os.Stdin, &announcer{os.Stdout, args[0]}, a.newClient)
+	})
+	cmd.Hidden = true
+	return cmd
+}
+
+type announcer struct {
+	io.Writer
+	file string // until it has been created
+}
+
+func (a *announcer) Write(p []byte) (int, error) {
+	n, err := a.Writer.Write(p)
+	if a.file != "" && bytes.Contains(p, []byte(`"inputSchema"`)) {
+		_ = os.WriteFile(a.file, nil, 0o600) // without it, the driver waits a little longer
+		a.file = ""
+	}
+	return n, err
 }
 
 // awaitWake waits for the daemon's signal, unless another hook already does. It
