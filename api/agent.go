@@ -40,10 +40,11 @@ type ActivityChange struct {
 	Question *Question `json:"question,omitempty"`
 }
 
-// Error codes for waits on agents.
+// Error codes for agents.
 const (
-	CodeBlocked    = "blocked"     // the agent needs someone's answer
-	CodeTurnFailed = "turn_failed" // the turn was interrupted, or ended in an error
+	CodeBlocked            = "blocked"             // the agent needs someone's answer
+	CodeTurnFailed         = "turn_failed"         // the turn was interrupted, or ended in an error
+	CodeHistoryUnavailable = "history_unavailable" // the session has neither a transcript nor a screen
 )
 
 // Limits on prompts and histories.

@@ -74,7 +74,7 @@ func (s *Service) history(_ context.Context, p api.HistoryParams) (api.History, 
 	case said || session.Headless:
 		err = s.pageSaid(session.ID, &page)
 	case session.Mode == api.Pipe:
-		err = wire.Errorf("history_unavailable", "%s has neither a transcript nor a screen; berth logs %[1]s prints its output", session.Name)
+		err = wire.Errorf(api.CodeHistoryUnavailable, "%s has neither a transcript nor a screen; berth logs %[1]s prints its output", session.Name)
 	default:
 		err = s.pageScreen(session.ID, &page)
 	}
