@@ -276,3 +276,16 @@ func TestMCPCreateStartsOneSession(t *testing.T) {
 		t.Errorf("the workspaces are %+v", listed)
 	}
 }
+
+func TestMCPReplacesAKilledDaemon(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	newToolUser(t, b, "a")
+	for range 2 {
+		if !b.KillDaemon() {
+			t.Fatal("there was no daemon")
+		}
+		// Asking for the status starts none.
+		berthtest.Eventually(t, "a new daemon", func() bool { return berthtest.JSON[api.Daemon](b, "daemon", "status").Version != nil })
+	}
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/agent"
-	"github.com/berth/berth/internal/mcp"
 )
 
 // hookWait is the longest that a call to the daemon holds up an agent.
@@ -103,7 +102,7 @@ func (a *app) hook(ctx context.Context, in hookInput) {
 // It creates a file, for the agent's driver, once their list has gone out.
 func (a *app) agentMCPCommand() *cobra.Command {
 	cmd := a.local("agent-mcp FILE", "Serve MCP tools, and tell when they are listed", func(ctx context.Context, args []string) error {
-		return mcp.Serve(ctx, os.Stdin, &announcer{os.Stdout, args[0]}, a.newClient)
+		return a.serveMCP(ctx, &announcer{os.Stdout, args[0]})
 	})
 	cmd.Hidden = true
 	return cmd

@@ -2,15 +2,26 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/mcp"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
 	return a.local("mcp", "Serve mail as MCP tools, on stdio", func(ctx context.Context, _ []string) error {
-		return mcp.Serve(ctx, os.Stdin, os.Stdout, a.newClient)
+		return a.serveMCP(ctx, os.Stdout)
 	})
+}
+
+// serveMCP also guards the daemon. An idle agent makes no call that would start
+// a new one, and only a daemon can wake it for mail.
+func (a *app) serveMCP(ctx context.Context, out io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go launcher.Guard(ctx, a.home)
+	return mcp.Serve(ctx, os.Stdin, out, a.newClient)
 }
