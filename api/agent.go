@@ -154,7 +154,7 @@ type History struct {
 // An Entry is one thing said. Seq rises from 1.
 type Entry struct {
 	Seq  int64     `json:"seq,omitempty"`
-	Role string    `json:"role"` // user or assistant; screen for a line of a screen
+	Role string    `json:"role"` // user, assistant or, for a headless agent, mail; screen for a line of a screen
 	Text string    `json:"text"`
 	Time time.Time `json:"time,omitzero"`
 }
@@ -196,6 +196,8 @@ type Report struct {
 	Accepted []string `json:"accepted,omitempty"`
 	Received []string `json:"received,omitempty"`
 	Returned []string `json:"returned,omitempty"`
+	// Doubted mail was written to the agent, and will get no receipt.
+	Doubted []string `json:"doubted,omitempty"`
 	// Said is added to the session's history.
 	Said []Entry `json:"said,omitempty"`
 	// TurnEnd ends the turn of every prompt received so far.

@@ -208,6 +208,8 @@ type InboxParams struct {
 	Limit int  `json:"limit,omitempty"`
 	// MaxBytes bounds the fenced text of all messages but the first.
 	MaxBytes int `json:"maxBytes,omitempty"`
+	// MessageID reads only that message, out of turn, if it is unread.
+	MessageID string `json:"messageId,omitempty"`
 	// Key, which the caller makes up for one read, lets a retry of that read
 	// have the same messages at once.
 	Key string `json:"key,omitempty"`

@@ -65,6 +65,9 @@ func TestHeadlessACP(t *testing.T) {
 	// An error is no receipt, and no reason to send again.
 	id := h.send("REFUSE mail")
 	h.reaches(id, api.MailAccepted)
+	if _, stderr, status := h.Try("ask", "agent", "REFUSE request"); status != 1 || !strings.Contains(stderr, "idle") {
+		t.Errorf("asking an agent that refuses exits %d: %s", status, stderr)
+	}
 	h.prompts("REFUSE prompt", 1, "sign in first")
 	if m := h.message(id); m.Receipt == api.ReceiptReceived {
 		t.Error("refused mail has a receipt")

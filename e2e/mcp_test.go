@@ -36,6 +36,9 @@ func newToolUser(t *testing.T, b *berthtest.Berth, name string) *toolUser {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
+	if _, err := io.WriteString(in, "noise before the first message\n{}\n"); err != nil {
+		t.Fatal(err)
+	}
 	u := &toolUser{t: t, Client: mcpclient.NewClient(transport.NewIO(out, in, io.NopCloser(strings.NewReader(""))))}
 	t.Cleanup(func() {
 		u.Close()
@@ -202,6 +205,18 @@ func TestMCPConversationOutlivesTheDaemon(t *testing.T) {
 		status := asker.call("status", toolArgs{"messageId": id}).Messages
 		return len(status) == 1 && status[0].ReplyStatus == "answered" && len(status[0].Children) == 1 && status[0].Children[0].ID == reply
 	})
+
+	// Reading one by its id is its delivery, but not when its sender does.
+	byID := asker.request("helper", "One more.").Results[0].ID
+	asker.call("inbox", toolArgs{"messageId": byID})
+	if m := berthtest.JSON[api.Message](b, "mail", "show", byID); m.Status != "pending" {
+		t.Errorf("after its sender read it, the message is %s", m.Status)
+	}
+	helper.call("inbox", toolArgs{"messageId": byID})
+	helper.call("reply", toolArgs{"messageId": byID, "text": "Done."})
+	if again := helper.call("inbox", nil).Messages; len(again) != 0 {
+		t.Errorf("read twice: %+v", again)
+	}
 
 	unwanted := asker.request("helper", "Never mind.")
 	if r := helper.try("control", toolArgs{"action": "close", "id": unwanted.ChainID}); r.Error.Code != "forbidden" {

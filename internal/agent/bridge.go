@@ -125,7 +125,8 @@ func (a *agent) reportMail(r api.Report) (err error) {
 	among(a.mail.Accepted, r.Accepted)
 	among(a.mail.Received, r.Received)
 	among(a.mail.Returned, r.Returned)
-	if err == nil && r.TurnEnd != nil {
+	among(a.mail.Doubted, r.Doubted)
+	if err == nil && (r.TurnEnd != nil || r.Activity == api.Idle && len(r.Doubted) > 0) {
 		err = a.mail.Idle(a.id)
 	}
 	return err

@@ -133,16 +133,22 @@ func (t *talk) handed(inputs []input, n int) {
 func (t *talk) received(keys ...string) {
 	t.settle(keys, func(in input) {
 		t.news.Received = append(t.news.Received, in.ID)
-		t.record("user", in.Text)
+		role := "user"
+		if in.mail {
+			role = "mail"
+		}
+		t.record(role, in.Text)
 	})
 }
 
-// abandoned says that no receipt will come for inputs. Mail stays unconfirmed.
+// abandoned says that no receipt will come for inputs. Mail becomes uncertain.
 // A prompt's turn fails, so that nobody waits for it.
 func (t *talk) abandoned(why string, keys ...string) {
 	t.settle(keys, func(in input) {
 		if !in.mail {
 			t.news.Received, t.news.TurnEnd = append(t.news.Received, in.ID), &api.TurnEnd{Error: why}
+		} else {
+			t.news.Doubted = append(t.news.Doubted, in.ID)
 		}
 		t.out.failure("no receipt for " + in.ID + ": " + why)
 	})

@@ -60,6 +60,13 @@ func (s *Service) inbox(ctx context.Context, p api.InboxParams) (api.Inbox, erro
 	var batch []*message
 	inbox := api.Inbox{Messages: []api.Letter{}}
 	err := s.pull(ctx, func(c *change, lease func(*message)) bool {
+		if p.MessageID != "" {
+			if m := c.find(p.MessageID); c.arriving(m) && m.to.id == c.actor && (m.stage == pending || s.orphaned(m)) {
+				lease(m)
+				batch = append(batch, m)
+			}
+			return true
+		}
 		var orphans, withAgent bool
 		for _, m := range c.inStatus(c.actor, api.MailDispatching) {
 			switch {

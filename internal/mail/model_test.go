@@ -233,7 +233,7 @@ func (m *model) idle(t *rapid.T) {
 	to := pick(t, "a", "b")
 	m.check(m.Idle(to))
 	for _, l := range m.letters {
-		if l.to == to && l.request && l.receipt == "received" && !l.over && !l.idle && len(m.replies(l)) == 0 {
+		if l.to == to && l.request && l.is("accepted") && l.receipt != "queued" && !l.over && !l.idle && len(m.replies(l)) == 0 {
 			l.idle, l.notices = true, l.notices+1
 		}
 	}

@@ -143,11 +143,11 @@ func (s *Service) Unreceived(session string) (found []api.Message, err error) {
 }
 
 // Idle says that a session's agent has finished a turn. Those whose requests
-// it has received and not answered are told, once.
+// it has received, or may have, and has not answered are told, once.
 func (s *Service) Idle(session string) error {
 	return s.write("", func(c *change) error {
 		for _, m := range c.inStatus(session, api.MailAccepted) {
-			if m.stage == received && m.open() && m.reply == 0 && m.reason == "" {
+			if m.stage != queued && m.open() && m.reply == 0 && m.reason == "" {
 				c.tell(m, api.ReasonIdle)
 			}
 		}

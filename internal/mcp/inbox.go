@@ -42,6 +42,8 @@ type delivery struct {
 	NoReply    string   `json:"noReply,omitempty"` // why none is to be expected
 	NextOffset int      `json:"nextOffset,omitempty"`
 	Delivery   string   `json:"delivery,omitempty"` // by which its writing is noticed
+
+	unread []string // to acknowledge
 }
 
 type letter struct {
@@ -51,11 +53,14 @@ type letter struct {
 	From     string          `json:"from"`
 	Kind     api.MessageKind `json:"kind"`
 	Text     string          `json:"text"`
+	// AlreadyReceived marks one that has been in its recipient's context before.
+	AlreadyReceived bool `json:"alreadyReceived,omitempty"`
 }
 
 func (d *delivery) add(letters ...api.Letter) {
 	for _, l := range letters {
-		d.Messages = append(d.Messages, letter{l.ID, l.ChainID, l.ParentID, l.From, l.Kind, l.Fenced})
+		d.Messages = append(d.Messages, letter{l.ID, l.ChainID, l.ParentID, l.From, l.Kind, l.Fenced, l.Receipt == api.ReceiptReceived})
+		d.unread = append(d.unread, l.ID)
 	}
 }
 
@@ -71,14 +76,20 @@ func (s *server) inbox(ctx context.Context, a inboxArgs) (any, error) {
 	if a.Offset < 0 || a.Offset > len(text) || a.Length < 0 {
 		return nil, wire.Errorf(wire.CodeInvalidArgument, "the message has %d characters; offset and length must be within them", len(text))
 	}
-	var d delivery
-	text = text[a.Offset:]
-	if a.Length > 0 && a.Length < len(text) {
-		text, d.NextOffset = text[:a.Length], a.Offset+a.Length
-	}
-	l.Fenced = string(text)
-	d.add(l)
-	return d, nil
+	return s.deliver(ctx, func(c *client.Client, d *delivery) error {
+		text = text[a.Offset:]
+		if a.Length > 0 && a.Length < len(text) {
+			text, d.NextOffset = text[:a.Length], a.Offset+a.Length
+		}
+		l.Fenced = string(text)
+		d.add(l)
+		// If it was unread, this is its delivery.
+		inbox, err := client.Do(ctx, c, api.MailInbox, api.InboxParams{MessageID: l.ID})
+		if len(inbox.Messages) == 0 {
+			d.unread = nil
+		}
+		return err
+	})
 }
 
 func unread(ctx context.Context, c *client.Client, d *delivery, wait bool) error {
@@ -118,7 +129,7 @@ func (s *server) wait(ctx context.Context, a waitArgs) (any, error) {
 func (s *server) deliver(ctx context.Context, read func(*client.Client, *delivery) error) (any, error) {
 	c := s.connect()
 	d := delivery{Messages: []letter{}}
-	if err := cmp.Or(read(c, &d), ctx.Err()); err != nil || len(d.Messages) == 0 {
+	if err := cmp.Or(read(c, &d), ctx.Err()); err != nil || len(d.unread) == 0 {
 		c.Close()
 		return d, err
 	}
@@ -126,11 +137,7 @@ func (s *server) deliver(ctx context.Context, read func(*client.Client, *deliver
 	s.out.after(d.Delivery, func(ctx context.Context, written bool) {
 		defer c.Close()
 		if written {
-			var p api.MailAckParams
-			for _, l := range d.Messages {
-				p.IDs = append(p.IDs, l.ID)
-			}
-			_, _ = client.Do(ctx, c, api.MailAck, p) // without it, the sender sees no receipt
+			_, _ = client.Do(ctx, c, api.MailAck, api.MailAckParams{IDs: d.unread}) // without it, the sender sees no receipt
 		}
 	})
 	return d, nil

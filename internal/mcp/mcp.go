@@ -4,6 +4,7 @@
 package mcp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/client"
@@ -44,7 +46,7 @@ type server struct {
 }
 
 // Serve speaks MCP on in and out until in ends. connect returns a new client of the daemon.
-func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, connect func() *client.Client) error {
+func Serve(ctx context.Context, in io.Reader, out io.Writer, connect func() *client.Client) error {
 	s := &server{
 		Server:  sdk.NewServer(&sdk.Implementation{Name: "berth", Version: version.String()}, &sdk.ServerOptions{Instructions: instructions}),
 		connect: connect, client: connect(), out: &receipts{w: out},
@@ -52,7 +54,40 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.Writer, connect func() 
 	defer s.client.Close()
 	defer s.out.Close()
 	s.addTools()
-	return s.Run(ctx, &sdk.IOTransport{Reader: in, Writer: s.out})
+	return s.Run(ctx, &sdk.IOTransport{Reader: wellFormed(in, s.out), Writer: s.out})
+}
+
+// wellFormed passes on the lines of in that are JSON-RPC messages, and answers
+// the others itself, since the SDK would hang up on them.
+func wellFormed(in io.Reader, out io.Writer) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() { // until in ends, or r is closed
+		for lines := bufio.NewReader(in); ; {
+			line, err := lines.ReadBytes('\n')
+			if text := bytes.TrimSpace(line); len(text) > 0 {
+				if refusal := refuse(text); refusal != "" {
+					_, _ = io.WriteString(out, `{"jsonrpc":"2.0","id":null,"error":`+refusal+"}\n") // a client that is gone ends in too
+				} else if _, closed := w.Write(append(text, '\n')); closed != nil {
+					return
+				}
+			}
+			if err != nil {
+				w.CloseWithError(err)
+				return
+			}
+		}
+	}()
+	return r
+}
+
+// refuse returns the error for a line that is no message, or "".
+func refuse(line []byte) string {
+	if !json.Valid(line) {
+		return `{"code":-32700,"message":"the line is not JSON"}`
+	} else if _, err := jsonrpc.DecodeMessage(line); err != nil && line[0] != '[' {
+		return `{"code":-32600,"message":"the line is not a JSON-RPC 2.0 message"}`
+	}
+	return ""
 }
 
 // A tool describes one tool. Its parameters come from the type that its handler takes.
