@@ -35,8 +35,9 @@ func Spawn(ctx context.Context) (*exec.Cmd, *wire.Peer, error) {
 	cmd := &exec.Cmd{
 		Path: self, Args: []string{proctree.HolderName}, Dir: "/",
 		// One thread passes a keystroke on without waking another, and a small
-		// heap is most of what fifty holders cost.
-		Env:         append(os.Environ(), "GOMAXPROCS=1", "GOGC=25"),
+		// heap is most of what fifty holders cost. A lower GOGC would collect during
+		// start-up, and the collector's own memory is more than that frees.
+		Env:         append(os.Environ(), "GOMAXPROCS=1", "GOGC=50"),
 		Stderr:      os.Stderr,
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
