@@ -37,7 +37,7 @@ func (claude) parse(argv []string) (command, bool) {
 	return c, !c.runs(claudeSubcommands) && !c.has("-p --print -h --help -v --version --bg --background --desktop --cloud")
 }
 
-func (claude) launch(_ context.Context, l launch) ([]string, error) {
+func (d claude) launch(_ context.Context, l launch) ([]string, error) {
 	settings, err := claudeSettings(l.take("--settings"), l.cwd)
 	if err != nil {
 		return nil, err
@@ -71,10 +71,15 @@ func (claude) launch(_ context.Context, l launch) ([]string, error) {
 	}}})
 	more := []string{"--mcp-config", string(servers), "--settings", file}
 	if l.resume != "" {
-		l.take("-c --continue -r --resume --session-id --fork-session --from-pr --teleport")
-		l.operands, more = nil, append(more, "--resume", l.resume)
+		d.forget(&l.command)
+		more = append(more, "--resume", l.resume)
 	}
 	return l.join(more...), nil
+}
+
+func (claude) forget(c *command) {
+	c.take("-c --continue -r --resume --session-id --fork-session --from-pr --teleport")
+	c.operands = nil
 }
 
 // claudeSettings reads the user's --settings, of which only the last counts: JSON, or a file of it.

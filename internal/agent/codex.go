@@ -36,7 +36,7 @@ func (codex) parse(argv []string) (command, bool) {
 	return c, !c.runs(codexSubcommands) && !c.has("-h --help -V --version --remote --cloud")
 }
 
-func (codex) launch(ctx context.Context, l launch) ([]string, error) {
+func (d codex) launch(ctx context.Context, l launch) ([]string, error) {
 	hooks := codexHooks(&l.command)
 	for _, event := range []string{onStart, onPrompt, onToolCall, onPermission, onToolResult, onStop} {
 		addHook(hooks, event, object{"command": l.hookCommand(), "timeout": hookTimeout})
@@ -52,13 +52,19 @@ func (codex) launch(ctx context.Context, l launch) ([]string, error) {
 	}
 	switch {
 	case l.resume != "":
-		l.take("--last --all --worktree -i --image")
+		d.forget(&l.command)
+		l.take("--worktree")
 		l.program, l.operands = append(l.program, "resume"), []string{l.resume}
 	case l.runs("resume fork"): // their options must follow them
 		l.program, l.operands = append(l.program, l.operands[0]), l.operands[1:]
 	}
 	l.take("--no-daemon") // under Codex's shared server, hooks would run outside the session
 	return l.join("--no-daemon", "-c", override("hooks", hooks), "-c", override("mcp_servers.berth", server)), nil
+}
+
+func (codex) forget(c *command) {
+	c.take("--last --all --include-non-interactive -i --image")
+	c.operands = nil
 }
 
 // override returns the value of a -c option.

@@ -38,6 +38,23 @@ func TestCommandLines(t *testing.T) {
 	}
 }
 
+func TestAnew(t *testing.T) {
+	for _, c := range []struct{ kind, given, want string }{
+		{"claude", "claude job --model opus", "claude --model opus"},
+		{"claude", "claude -c --resume=a -r b --session-id c --fork-session --verbose -- job", "claude --verbose"},
+		{"claude", "sh -c script name job", "sh -c script name"},
+		{"codex", "codex -c a=b job -i a.png", "codex -c a=b"},
+		{"codex", "codex resume --last -m o3 job", "codex -m o3"},
+		{"codex", "codex fork id", "codex"},
+		{"acp", "gemini serve -c", "gemini serve -c"},
+		{"none", "claude -p job", "claude -p job"},
+	} {
+		if got := strings.Join(new(Service).Anew(c.kind, strings.Fields(c.given)), " "); got != c.want {
+			t.Errorf("%s became %q, not %q", c.given, got, c.want)
+		}
+	}
+}
+
 func TestChoose(t *testing.T) {
 	choices := []api.Choice{{ID: "all", Label: "Always", Kind: "allow_always"}, {ID: "no", Label: "Skip it", Kind: "reject_once"}}
 	for word, want := range map[string]string{"all": "all", "2": "no", "deny": "no", "skip IT": "no", "allow_always": "all", "allow": "", "3": "", "": ""} {

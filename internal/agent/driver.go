@@ -15,6 +15,8 @@ type driver interface {
 	parse(argv []string) (c command, interactive bool)
 	// launch returns the command line with berth's hooks and MCP server beside the user's own.
 	launch(ctx context.Context, l launch) ([]string, error)
+	// forget removes from a command its prompt, and all that picks a conversation.
+	forget(c *command)
 	// look reads a screen, whose text has its styles. dir is the session's folder.
 	look(screen api.Screen, dir string) view
 	// read tells what one line of the transcript means.

@@ -45,6 +45,18 @@ func plan(_ context.Context, p api.RunParams, s *api.Session) error {
 	return nil
 }
 
+// Anew returns a command that begins a conversation of its own, with no prompt.
+// That of any program but a known agent stays whole.
+func (*Service) Anew(kind string, argv []string) []string {
+	driver, known := drivers[kind]
+	if !known {
+		return argv
+	}
+	c, _ := driver.parse(argv)
+	driver.forget(&c)
+	return c.join()
+}
+
 // prepare rewrites an agent's launch, and begins to follow the run.
 func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 	if l.Session.Agent == "" {

@@ -54,6 +54,9 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 	if err != nil {
 		return created, err
 	}
+	if s.agents != nil {
+		run.Command = s.agents.Anew(run.Agent, run.Command)
+	}
 	if program := run.Command[0]; strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		run.Command[0] = filepath.Join(run.Cwd, program)
 	}

@@ -85,6 +85,8 @@ func (r *rig) Settled(ctx context.Context, id string) (api.Session, error) {
 func (r *rig) List(context.Context, api.ListParams) ([]api.Session, error) { return nil, nil }
 func (r *rig) Like(context.Context, string) (api.RunParams, error)         { return api.RunParams{}, nil }
 
+func (r *rig) Anew(_ string, argv []string) []string { return argv }
+
 func (r *rig) Recheck(_ context.Context, session string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -31,9 +31,12 @@ type Sessions interface {
 	Like(ctx context.Context, ref string) (api.RunParams, error)
 }
 
-// Agents search a session for evidence of its unreceived mail, and call Received with what they find.
+// Agents is what mail needs of the agent service.
 type Agents = interface {
+	// Recheck searches a session for evidence of its unreceived mail, and calls Received with what it finds.
 	Recheck(ctx context.Context, session string) error
+	// Anew returns a known agent's command without its prompt and its choice of conversation.
+	Anew(kind string, argv []string) []string
 }
 
 // A Service has the mail of one home. It is safe for concurrent use once it has started.
