@@ -159,7 +159,9 @@ func (codex) look(screen api.Screen, _ string) (v view) {
 	for bottom < len(all) && strings.TrimSpace(all[bottom].text) != "" {
 		bottom++
 	}
-	v.draft = draftIn(all[top:bottom], "›")
+	if v.draft = draftIn(all[top:bottom], "›"); v.draft == "" && strings.TrimSpace(all[top].text) == "›" {
+		v.draft = "\n" // an empty box has a placeholder, so this is a draft that starts with blank lines
+	}
 	return v
 }
 
