@@ -40,7 +40,7 @@ func plan(_ context.Context, p api.RunParams, s *api.Session) error {
 	case s.Agent == "" && p.Prompt != "":
 		return invalid("only a known agent takes a prompt, on a terminal or headless; say which kind %q is with --agent, or use berth type", s.Command[0])
 	case p.Prompt != "":
-		return api.PromptParams{Text: p.Prompt}.Validate()
+		return cmp.Or(api.PromptParams{Text: p.Prompt}.Validate(), checkPrompt(p.Prompt))
 	}
 	return nil
 }

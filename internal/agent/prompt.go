@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -77,7 +78,18 @@ func endTurn(tx *store.Tx, st *state, end api.TurnEnd) error {
 	return err
 }
 
+// checkPrompt refuses text of which nothing would be pasted.
+func checkPrompt(text string) error {
+	if strings.TrimSpace(pasteable(text)) == "" {
+		return invalid("the prompt is empty but for control characters; to press keys, use berth keys")
+	}
+	return nil
+}
+
 func (s *Service) prompt(ctx context.Context, p api.PromptParams) (result api.Prompt, err error) {
+	if err := checkPrompt(p.Text); err != nil {
+		return result, err
+	}
 	a, _, err := s.running(p.Session, "berth types prompts into nothing else, so use berth type")
 	if err != nil {
 		return result, err
