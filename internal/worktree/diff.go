@@ -67,16 +67,48 @@ func (d *Diff) addUntracked(ctx context.Context, t Tree) (err error) {
 	if d.scratch, err = os.MkdirTemp(t.admin(""), "berth-diff"); err != nil {
 		return err
 	}
-	index := filepath.Join(d.scratch, "index")
-	if err := copyIndex(t.admin("index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	masked, err := d.git.masked(ctx)
+	if err != nil {
 		return err
 	}
-	d.git = d.git.with("GIT_INDEX_FILE=" + index)
+	if d.git, err = d.git.unmasking(ctx, masked, t.admin("index"), d.scratch); err != nil {
+		return err
+	}
 	err = d.git.do(ctx, "add", "--all", "--intent-to-add", "--ignore-errors", "--sparse")
 	if err == nil || denied(err) { // it skipped something, such as a nested repository with no commit
 		err = d.git.do(ctx, "update-index", "-q", "--unmerged", "--refresh")
 	}
 	return err
+}
+
+// masked returns the files whose edits git overlooks: those marked
+// assume-unchanged, and those marked skip-worktree that are there all the same.
+func (g git) masked(ctx context.Context) (files []string, err error) {
+	entries, err := g.list(ctx, "ls-files", "-z", "-v")
+	for _, entry := range entries {
+		tag, file, _ := strings.Cut(entry, " ")
+		if tag == "h" || strings.EqualFold(tag, "S") && exists(filepath.Join(g.dir, file)) {
+			files = append(files, file)
+		}
+	}
+	return files, err
+}
+
+// unmasking returns g with a copy of index in the folder scratch, in which the masked files have lost their marks.
+func (g git) unmasking(ctx context.Context, masked []string, index, scratch string) (git, error) {
+	own := filepath.Join(scratch, "index")
+	if err := copyIndex(index, own); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return g, err
+	}
+	if g = g.with("GIT_INDEX_FILE=" + own); len(masked) == 0 {
+		return g, nil
+	}
+	for _, option := range []string{"--no-assume-unchanged", "--no-skip-worktree"} { // git heeds one at a time
+		if err := g.reading(strings.Join(masked, "\x00")+"\x00").do(ctx, "update-index", option, "-z", "--stdin"); err != nil {
+			return g, err
+		}
+	}
+	return g, nil
 }
 
 // copyIndex keeps the index's time, by which git knows which files' times it cannot trust.

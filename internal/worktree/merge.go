@@ -61,9 +61,12 @@ func (t Tree) merge(ctx context.Context, held *os.File, o MergeOptions) (m Merge
 	if m.Tip, err = t.tip(ctx); err != nil {
 		return m, err
 	}
-	if merged, err := t.contains(ctx, old, m.Tip); merged || err != nil {
+	if merged, undone, err := t.contains(ctx, old, m.Tip); merged || err != nil {
 		m.Commit, m.Kind = old, api.MergeNothing
 		return m, err
+	} else if len(undone) > 0 {
+		return m, wire.Errorf(api.CodeConflict, "nothing was merged, since %s takes back changes to %s that were squashed or picked into %s, which a merge would miss; bring its later commits over with git cherry-pick",
+			t.Branch, Some(undone), m.Into)
 	}
 	checkout, err := t.checkoutOf(ctx, m.Into)
 	if err != nil {
@@ -171,10 +174,9 @@ func (t Tree) checkoutOf(ctx context.Context, branch string) (folder string, err
 
 // build fills in the commit that m.Into, now at old, is to move to.
 func (t Tree) build(ctx context.Context, g git, m *Merge, old string, o MergeOptions) error {
-	// Git does not know of an earlier squash, and would merge its changes again.
-	known := []string{old}
-	if last := t.Merged; last.Kind == api.MergeSquash && g.reaches(ctx, old, last.Commit) && g.reaches(ctx, m.Tip, last.Tip) {
-		known = append(known, last.Tip)
+	known, squashed := []string{old}, t.squashed(ctx, old, m.Tip)
+	if squashed != "" {
+		known = append(known, squashed)
 	}
 	commits, err := g.words(ctx, append([]string{"rev-list", "--reverse", "--no-commit-header", "--format=* %s", m.Tip, "--not"}, known...)...)
 	if err != nil {
@@ -196,12 +198,9 @@ func (t Tree) build(ctx context.Context, g git, m *Merge, old string, o MergeOpt
 		m.Kind = api.MergeCommit
 	}
 
-	ours := old
-	if len(known) > 1 { // a stand-in that has the squashed commits in its history
-		nobody := g.with("GIT_AUTHOR_NAME=berth", "GIT_AUTHOR_EMAIL=berth", "GIT_COMMITTER_NAME=berth", "GIT_COMMITTER_EMAIL=berth")
-		if ours, err = nobody.text(ctx, "commit-tree", "-m", "squashed", "-p", old, "-p", known[1], old+"^{tree}"); err != nil {
-			return err
-		}
+	ours, err := g.standIn(ctx, old, squashed)
+	if err != nil {
+		return err
 	}
 	tree, conflicts, err := g.mergeTree(ctx, ours, m.Tip)
 	if err != nil {
@@ -228,6 +227,25 @@ func (t Tree) build(ctx context.Context, g git, m *Merge, old string, o MergeOpt
 		return wire.Errorf(api.CodeConflict, "nothing was merged, since git cannot commit: %w", err)
 	}
 	return nil
+}
+
+// squashed returns the commit of tip's history up to which the last merge squashed it into target, or "".
+func (t Tree) squashed(ctx context.Context, target, tip string) string {
+	g := t.repository()
+	if last := t.Merged; last.Kind == api.MergeSquash && g.reaches(ctx, target, last.Commit) && g.reaches(ctx, tip, last.Tip) {
+		return last.Tip
+	}
+	return ""
+}
+
+// standIn returns a commit like the given one that also has squashed, if any, in
+// its history. Git does not know of a squash, and would merge from before it.
+func (g git) standIn(ctx context.Context, commit, squashed string) (string, error) {
+	if squashed == "" {
+		return commit, nil
+	}
+	nobody := g.with("GIT_AUTHOR_NAME=berth", "GIT_AUTHOR_EMAIL=berth", "GIT_COMMITTER_NAME=berth", "GIT_COMMITTER_EMAIL=berth")
+	return nobody.text(ctx, "commit-tree", "-m", "squashed", "-p", commit, "-p", squashed, commit+"^{tree}")
 }
 
 // mergeTree merges two commits into a tree. conflicts is nil if that is clean.

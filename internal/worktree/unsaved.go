@@ -1,8 +1,10 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +18,7 @@ func (t Tree) Unsaved(ctx context.Context) (work []string, err error) {
 	if !exists(t.Repository) && !exists(t.Path) || t.movedTo() != "" {
 		return nil, nil
 	}
-	for _, find := range []func(context.Context) (string, error){t.unmerged, t.detached, t.changes, t.submodules} {
+	for _, find := range []func(context.Context) (string, error){t.unmerged, t.detached, t.changes, t.submodules, t.nested} {
 		found, err := find(ctx)
 		if err != nil {
 			return nil, err
@@ -50,7 +52,7 @@ func (t Tree) unmerged(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, target := range targets {
-		if merged, err := t.contains(ctx, target, tip); merged || err != nil {
+		if merged, _, err := t.contains(ctx, target, tip); merged || err != nil {
 			return "", err
 		}
 	}
@@ -85,35 +87,83 @@ func (t Tree) targets(ctx context.Context) (commits []string, err error) {
 
 // contains reports whether target has all of tip's work: as its commits, or
 // squashed, rebased or picked. The latter holds if at some point of target's
-// history a merge of tip would have changed nothing.
-func (t Tree) contains(ctx context.Context, target, tip string) (bool, error) {
+// history a merge of tip would have changed nothing. If it only seems to, because
+// tip takes back changes that target got from someone else's squash, undone names the files.
+func (t Tree) contains(ctx context.Context, target, tip string) (merged bool, undone []string, err error) {
 	g := t.repository()
 	if g.reaches(ctx, target, tip) || t.Merged.Tip == tip && g.reaches(ctx, target, t.Merged.Commit) {
-		return true, nil
+		return true, nil, nil
 	}
 	fork, err := g.lookUp(ctx, "merge-base", target, tip)
 	if fork == "" {
-		return false, err
+		return false, nil, err
 	}
-	paths, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", fork, tip)
-	if len(paths) == 0 { // commits that undo each other are in no squash
-		return false, err
+	squashed := t.squashed(ctx, target, tip)
+	since := cmp.Or(squashed, fork)
+	net, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", since, tip)
+	if err != nil {
+		return false, nil, err
+	}
+	commits, err := g.words(ctx, "rev-list", "--topo-order", tip, "--not", target, since)
+	if len(commits) == 0 {
+		return false, nil, err
 	}
 	// That point is a commit which touches one of the same files.
-	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.ContainsAny(path, "\r\n") })
+	paths, err := g.reading(strings.Join(commits, "\n")+"\n").list(ctx, "diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only")
+	if paths = append(paths, net...); err != nil || len(paths) == 0 {
+		return false, nil, err
+	}
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return strings.ContainsAny(path, "\r\n") })
 	candidates, err := g.with("GIT_LITERAL_PATHSPECS=1").reading("--\n"+strings.Join(append(paths, ""), "\n")).
 		words(ctx, "rev-list", "--stdin", "--reverse", "--full-history", "--no-commit-header", "--format=%H %T", fork+".."+target)
 	if err != nil || len(candidates) == 0 {
-		return false, err
+		return false, nil, err
 	}
 	newest := len(candidates) - 1
 	for _, candidate := range slices.Concat(candidates[newest:], candidates[:min(newest, maxSquashSearch)]) {
 		commit, before, _ := strings.Cut(candidate, " ")
-		if after, conflicts, err := g.mergeTree(ctx, commit, tip); err != nil || conflicts == nil && after == before {
-			return err == nil, err
+		if squashed != "" && !g.reaches(ctx, commit, t.Merged.Commit) {
+			continue
+		}
+		if commit, err = g.standIn(ctx, commit, squashed); err != nil {
+			return false, nil, err
+		}
+		if after, conflicts, err := g.mergeTree(ctx, commit, tip); err != nil {
+			return false, nil, err
+		} else if conflicts != nil || after != before {
+			continue
+		}
+		if undone, err = g.undone(ctx, commit, tip, commits[1:]); err != nil {
+			return false, nil, err
+		} else if len(undone) == 0 {
+			return len(net) > 0, nil, nil // commits that undo each other are in no squash
 		}
 	}
-	return false, nil
+	return false, undone, nil
+}
+
+// undone returns files in which commit has a change that one of tip's earlier
+// commits made and tip has taken back. A merge from their fork cannot see that,
+// but one from the earlier commit does.
+func (g git) undone(ctx context.Context, commit, tip string, earlier []string) ([]string, error) {
+	for _, from := range earlier {
+		ours, err := g.standIn(ctx, commit, from)
+		if err != nil {
+			return nil, err
+		}
+		tree, conflicts, err := g.mergeTree(ctx, ours, tip)
+		if err != nil {
+			return nil, err
+		}
+		files, err := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", commit, tree)
+		// Where they conflict, commit has a change of its own.
+		files = slices.DeleteFunc(files, func(file string) bool { return slices.Contains(conflicts, file) })
+		if err != nil || len(files) > 0 {
+			return files, err
+		}
+	}
+	return nil, nil
 }
 
 // head returns the commit that the tree has checked out, or had when it was deleted.
@@ -138,7 +188,29 @@ func (t Tree) uncommitted(ctx context.Context) ([]string, error) {
 	if !t.present() {
 		return nil, nil
 	}
-	files, err := t.at(t.Path).list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	return t.status(ctx, t.at(t.Path))
+}
+
+// status is uncommitted for the checkout of g, which is the tree or one inside it.
+func (t Tree) status(ctx context.Context, g git) ([]string, error) {
+	masked, err := g.masked(ctx)
+	if err != nil {
+		return nil, err
+	} else if len(masked) > 0 {
+		index, err := g.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+		if err != nil {
+			return nil, err
+		}
+		scratch, err := os.MkdirTemp(t.admin(""), "berth-status")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }() // or else it goes with the tree
+		if g, err = g.unmasking(ctx, masked, index, scratch); err != nil {
+			return nil, err
+		}
+	}
+	files, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	for i := range files {
 		files[i] = files[i][len("XY "):]
 	}
@@ -165,6 +237,49 @@ func (t Tree) submodules(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return "unpushed commits in the submodule " + Some(paths), err
+}
+
+// nested finds work in repositories inside the tree, of which the branch records only a commit's id.
+func (t Tree) nested(ctx context.Context) (string, error) {
+	if !t.present() {
+		return "", nil
+	}
+	var found []string
+	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
+		path := queue[0]
+		g := t.at(filepath.Join(t.Path, path))
+		entries, err := g.list(ctx, "ls-files", "-z", "--stage")
+		if err != nil {
+			return "", err
+		}
+		for _, entry := range entries {
+			if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") && isDir(filepath.Join(g.dir, name)) && exists(filepath.Join(g.dir, name, ".git")) {
+				queue = append(queue, filepath.Join(path, name))
+			}
+		}
+		if path == "" {
+			continue
+		}
+		work, err := t.status(ctx, g)
+		if err == nil && len(work) == 0 && isDir(filepath.Join(g.dir, ".git")) {
+			work, err = g.words(ctx, "rev-list", "-1", "--all", "--not", "--remotes")
+		}
+		if err != nil {
+			return "", err
+		} else if len(work) > 0 {
+			found = append(found, path)
+		}
+	}
+	if len(found) == 0 {
+		return "", nil
+	}
+	return "changes or unpushed commits in the nested repository " + Some(found), nil
+}
+
+// isDir reports whether path is a folder, and not a link to one.
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // Count returns a number of things in words.
