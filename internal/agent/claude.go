@@ -117,6 +117,7 @@ func (claude) look(screen api.Screen, dir string) (v view) {
 		}
 	}
 	v.busy, v.aside = shows(all[bottom+1:], "esc to interrupt"), spins(screen.Title)
+	v.unknown = wordAfter(all, "Unknown command: ")
 	v.box = top >= 0 && top < screen.CursorRow && screen.CursorRow < bottom &&
 		(hasAnyPrefix(all[top+1].text, "❯", "!") || strings.Contains(all[top].text, "↑")) // a long draft scrolls its marker away
 	if !v.box {

@@ -15,6 +15,8 @@ type view struct {
 	busy   bool   // a turn is under way
 	aside  bool   // work goes on in the background, which need not be a turn
 	dialog bool   // something else has the keyboard, and asks for a choice
+	// unknown is the last command that the agent says it does not have.
+	unknown string
 	// loading is set while the agent seems to be starting: for how long that is believed.
 	loading time.Duration
 }
@@ -96,6 +98,23 @@ func shows(rows []row, phrases ...string) bool {
 		text := strings.ToLower(r.text)
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	})
+}
+
+// wordAfter returns the word that follows a phrase in the last row that has it, less its punctuation.
+func wordAfter(rows []row, phrase string) string {
+	for _, r := range slices.Backward(rows) {
+		if _, rest, found := strings.Cut(r.text, phrase); found {
+			return firstWord(rest)
+		}
+	}
+	return ""
+}
+
+func firstWord(text string) string {
+	for word := range strings.FieldsSeq(text) {
+		return strings.TrimRight(word, "'.")
+	}
+	return ""
 }
 
 // asks reports whether a screen that has no box for a prompt is a dialog.

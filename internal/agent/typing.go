@@ -133,6 +133,10 @@ func (t *terminal) submit() error {
 				return nil
 			})
 		}
+	case now.Enters > 0 && isCommand(text) && t.view.unknown == firstWord(text):
+		if t.after(beforeRetry, t.screen.LastInput) {
+			return t.giveUp(untouched, "the agent has no command "+t.view.unknown+"; to send this as text, begin it with another word")
+		}
 	case (t.view.holds(text) || t.pasted && t.view.draft != "") && now.Enters < maxEnters:
 		if now.Enters == 0 && t.after(beforeEnter, t.screen.LastInput) || t.after(beforeRetry*time.Duration(max(now.Enters, 1)), t.screen.LastInput) {
 			return t.pressEnter(*now)
@@ -143,9 +147,41 @@ func (t *terminal) submit() error {
 			return t.endTyping(finished)
 		}
 	case !untouched && t.view.empty() && t.after(2*lifeless, t.viewAt), t.after(vanished, t.screen.LastInput):
-		return t.endTyping(doubtful)
+		return t.giveUp(untouched, "")
 	}
 	return nil
+}
+
+// giveUp ends the typing: as a failure if one is known, and otherwise in doubt.
+// Text that is left in the box would hold up later prompts, so it is cleared if it is only berth's.
+func (t *terminal) giveUp(untouched bool, failure string) error {
+	t.due = true
+	left := untouched && t.view.box && t.view.draft != ""
+	err := t.update(func(tx *store.Tx, st *state) error {
+		prompt := st.Typing.Prompt
+		if st.Typing = nil; left {
+			st.Typed = t.screen.Inputs + 1
+		}
+		if failure == "" {
+			return movePrompts(tx, st, doubtful, prompt)
+		}
+		if err := movePrompts(tx, st, received, prompt); err != nil {
+			return err
+		}
+		return endTurn(tx, st, api.TurnEnd{Error: failure})
+	})
+	if err != nil || !left {
+		return err
+	}
+	defer t.poked.Ring()
+	ctx, cancel := context.WithTimeout(t.life, helperWait)
+	defer cancel()
+	// A key cannot be made to depend on the count of inputs, so that is read again at the last moment.
+	screen, err := t.sessions.Screen(ctx, api.ScreenParams{Session: t.id})
+	if err == nil && screen.Inputs == t.screen.Inputs {
+		_, err = t.sessions.Keys(ctx, api.KeysParams{Session: t.id, Keys: []string{"C-c"}})
+	}
+	return err
 }
 
 func (t *terminal) pressEnter(next typing) error {
