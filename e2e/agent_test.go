@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/agenttest"
@@ -125,7 +126,13 @@ func TestAgentTakesPrompts(t *testing.T) {
 		if s := a.Show("a"); s.Agent != a.kind || s.Activity != api.Idle || s.ActivityReason == "" {
 			a.t.Fatalf("the session is %+v", s)
 		}
+		if _, stderr, status := a.Try("prompt", "a", "/data is full, clean it", "--wait", "--timeout", "30s"); status != 1 || !strings.Contains(stderr, "no command /data") {
+			a.t.Fatalf("an unknown command exited %d: %s", status, stderr)
+		}
 		a.answers("PROMPT-second", "the second answer")
+		if a.model.Last().Count("is full, clean it") > 0 {
+			a.t.Fatal("the unknown command went with the next prompt")
+		}
 
 		// A wait is for its own prompt's turn, though another is under way.
 		held, release := agenttest.Hold(agenttest.Say("the earlier answer"))
@@ -252,6 +259,30 @@ func TestAgentTakesMail(t *testing.T) {
 		a.once("MAIL-blocked", "PROMPT-blocked")
 		if _, err := os.Stat(filepath.Join(a.Dir, "allowed")); err != nil {
 			a.t.Fatal(err)
+		}
+	})
+}
+
+func TestAgentIsWokenAfterAnInterrupt(t *testing.T) {
+	eachTUI(t, func(a *tui) {
+		a.start()
+		for _, then := range []string{"stays", "restarts"} {
+			a.model.On("PROMPT-"+then, agenttest.Risky("touch refused"))
+			a.exits(3, "prompt", "a", "PROMPT-"+then, "--wait", "--timeout", "1m")
+			a.Run("keys", "a", "Escape")
+			a.idle()
+			if then == "restarts" {
+				a.Run("restart", "a")
+				a.idle()
+			}
+			sent := time.Now()
+			a.delivered(a.send("MAIL-"+then), "MAIL-"+then)
+			if took := time.Since(sent); took > 25*time.Second { // a wake that does not work is given 30 s
+				a.t.Fatalf("the mail took %v", took)
+			}
+		}
+		if said := a.Run("history", "a"); strings.Contains(said, "New mail") {
+			a.t.Fatalf("the history has the notice:\n%s", said)
 		}
 	})
 }

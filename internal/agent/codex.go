@@ -150,6 +150,7 @@ func (codex) look(screen api.Screen, _ string) (v view) {
 	}
 	marked := hasAnyPrefix(all[top].text, "›", "!") && (strings.Contains(all[top].styled, "›\x1b[") || strings.Contains(all[top].styled, "!\x1b["))
 	v.busy = spins(screen.Title) || shows(all[max(top-4, 0):top], "esc to interrupt)")
+	v.unknown = wordAfter(all[:top], "Unrecognized command '")
 	v.dialog = strings.Contains(screen.Title, "Action Required")
 	if v.box = marked && !v.dialog; !v.box {
 		v.dialog = v.dialog || asks(all)
@@ -203,7 +204,8 @@ func (codex) carriesMail(event string) bool {
 	return event == onPrompt || event == onToolResult || event == onStop
 }
 
-// wake adds to the thread's queue, which Codex looks at every ten seconds. It has no thread before its first turn.
+// wake adds to the thread's queue, which Codex looks at every ten seconds. It has no thread before its
+// first turn, and after an interrupt it leaves the queue alone until another turn has ended.
 func (codex) wake(ctx context.Context, s sleeper) bool {
-	return s.conversation != "" && s.run(ctx, "queue", "--thread", s.conversation, "--message", Notice) == nil
+	return s.conversation != "" && !s.halted && s.run(ctx, "queue", "--thread", s.conversation, "--message", Notice) == nil
 }

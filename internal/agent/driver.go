@@ -70,6 +70,7 @@ func (l launch) hookCommand(args ...string) string {
 type sleeper struct {
 	dir          string
 	conversation string // the one that it shows, if that is known
+	halted       bool   // its last turn was interrupted
 	// run runs the agent's program with arguments, in the session's environment.
 	run func(ctx context.Context, args ...string) error
 }

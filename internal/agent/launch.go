@@ -107,6 +107,7 @@ func (s *Service) drive(ctx context.Context, l *session.Launch, st *state, last 
 	st.Began, st.Program, st.Conversation = time.Now(), append([]string{l.Path}, c.program[1:]...), ""
 	if _, err := os.Stat(last.Transcript); err == nil && last.Resumable {
 		st.Conversation, st.Transcript, st.Offset, st.Resumable = last.Conversation, last.Transcript, last.Offset, true
+		st.Halted = last.Halted || last.Turn
 	}
 	l.Argv, err = driver.launch(ctx, launch{
 		command: c, path: l.Path, cwd: l.Session.Cwd, env: l.Env, dir: l.Dir, berth: s.berth(), resume: st.Conversation,

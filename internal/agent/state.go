@@ -67,6 +67,7 @@ type state struct {
 	Said       string    `json:"said,omitempty"`      // last, in this turn
 	Finished   bool      `json:"finished,omitempty"`  // that was the model's last word
 	Failure    string    `json:"failure,omitempty"`   // of the last turn
+	Halted     bool      `json:"halted,omitempty"`    // the conversation's last turn was interrupted, in this run or an earlier one
 	Asking     string    `json:"asking,omitempty"`    // what a dialog would be about
 	Typing     *typing   `json:"typing,omitempty"`
 	Typed      int64     `json:"typed,omitempty"` // the session's count of inputs after berth's last

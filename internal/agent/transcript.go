@@ -118,7 +118,7 @@ func (st *state) apply(tx *store.Tx, r record) error {
 	if r.assistant != "" {
 		said.Role, said.Text = "assistant", r.assistant
 	}
-	if said.Text != "" {
+	if said.Text != "" && strings.TrimSpace(r.user) != Notice {
 		if err := addHistory(tx, st.Session, said); err != nil {
 			return err
 		}
@@ -148,6 +148,7 @@ func (st *state) finish(tx *store.Tx, failure string) error {
 		return nil
 	}
 	end := api.TurnEnd{Answer: st.Said, Error: failure}
+	st.Halted = failure == interrupted
 	st.Turn, st.Finished, st.Asking, st.Said, st.Failure, st.Rest = false, false, "", "", clip(failure, 200), rest{}
 	return endTurn(tx, st, end)
 }

@@ -70,8 +70,9 @@ func (t *terminal) sameConversation(then rest) bool {
 // wake runs without mu, since it may take a while, and leads to a hook.
 func (t *terminal) wake() error {
 	t.due = true
-	s := sleeper{dir: t.home.Session(t.id), run: t.runProgram}
-	if st := t.state.Load(); st.Resumable && t.sameConversation(st.Rest) {
+	st := t.state.Load()
+	s := sleeper{dir: t.home.Session(t.id), halted: st.Halted, run: t.runProgram}
+	if st.Resumable && t.sameConversation(st.Rest) {
 		s.conversation = st.Conversation
 	}
 	if t.driver.wake(t.life, s) {
