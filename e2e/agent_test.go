@@ -263,6 +263,21 @@ func TestAgentTakesMail(t *testing.T) {
 	})
 }
 
+func TestAgentKeepsADraftBelowTheCursor(t *testing.T) {
+	eachTUI(t, func(a *tui) {
+		a.start()
+		a.idle()
+		a.Run("type", "a", "\r\rDRAFT")
+		a.shows("DRAFT")
+		a.Run("keys", "a", "Up", "Up")
+		inputs := a.inputs()
+		a.exits(124, "prompt", "a", "PROMPT-behind", "--wait", "--timeout", "3s")
+		if s := a.Show("a"); a.inputs() != inputs || !strings.Contains(s.ActivityReason, "draft") {
+			a.t.Fatalf("after %d inputs the session is %+v", a.inputs()-inputs, s)
+		}
+	})
+}
+
 func TestAgentIsWokenAfterAnInterrupt(t *testing.T) {
 	eachTUI(t, func(a *tui) {
 		a.start()
