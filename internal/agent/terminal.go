@@ -203,7 +203,13 @@ func (t *terminal) endLifelessTurn() error {
 func (t *terminal) doubtMail() error {
 	earlier, inTurn := t.unproven, t.state.Load().Turn
 	t.unproven = map[string]time.Time{}
-	return t.settleMail(t.id, t.mail.Doubted, func(m api.Message) bool {
+	doubt := func(session string, ids []string) error {
+		if err := t.mail.Doubted(session, ids); err != nil || inTurn || len(ids) == 0 {
+			return err
+		}
+		return t.mail.Idle(session) // its turn ended before the doubt, so the senders have yet to hear
+	}
+	return t.settleMail(t.id, doubt, func(m api.Message) bool {
 		if !dispatching(m) && (inTurn || m.Receipt != api.ReceiptQueued) {
 			return false
 		}
