@@ -2,6 +2,7 @@ package mail_test
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -36,9 +37,10 @@ type model struct {
 	paused  bool
 }
 
-// TestMain keeps the usual run short. -rapid.checks and -rapid.steps make it thorough.
+// TestMain keeps the usual run short and repeatable. -rapid.checks, -rapid.steps
+// and -rapid.seed=0 make it thorough.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.checks", "35"); err != nil {
+	if err := errors.Join(flag.Set("rapid.checks", "35"), flag.Set("rapid.seed", "1")); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -2,6 +2,7 @@ package vt
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -169,4 +170,12 @@ func TestLeaveRestoresDefaults(t *testing.T) {
 			t.Fatalf("got  %s\nwant %s", got, want)
 		}
 	})
+}
+
+// TestMain fixes the seed, unless -rapid.seed gives another (0 is random).
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
