@@ -91,7 +91,9 @@ type Session struct {
 	Question       *Question  `json:"question,omitempty"`       // what agent.answer would answer
 	Worktree       string     `json:"worktree,omitempty"`       // its path
 	Branch         string     `json:"branch,omitempty"`
-	Base           string     `json:"base,omitempty"` // what the branch started from
+	Base           string     `json:"base,omitempty"`    // what the branch started from
+	Sandbox        string     `json:"sandbox,omitempty"` // its name
+	SandboxID      string     `json:"sandboxId,omitempty"`
 	Labels
 }
 
@@ -208,6 +210,10 @@ type RunParams struct {
 	Worktree bool   `json:"worktree,omitempty"`
 	Branch   string `json:"branch,omitempty"`
 	Base     string `json:"base,omitempty"`
+	// Sandbox gives the session a sandbox of its own, around its folder.
+	Sandbox *SandboxOptions `json:"sandbox,omitempty"`
+	// In names a sandbox to run in. Cwd is then a path inside it, by default its working folder.
+	In string `json:"in,omitempty"`
 	// AwaitAttach holds a terminal's output back, briefly, for its first viewer.
 	AwaitAttach bool `json:"awaitAttach,omitempty"`
 	// Terminal is what is known of that viewer's terminal beforehand.
@@ -233,6 +239,14 @@ func (p RunParams) Validate() error {
 		return invalid("the command is empty")
 	case strings.Contains(p.Cwd+strings.Join(p.Command, ""), "\x00"):
 		return invalid("the command or its folder holds a NUL")
+	case p.In != "" && p.Sandbox != nil:
+		return invalid("--in uses a sandbox as it is, and --sandbox and its options make a new one; give one or the other")
+	case p.In != "" && p.Worktree:
+		return invalid("an existing sandbox cannot be given a new worktree; use --sandbox in place of --in")
+	case p.Sandbox != nil:
+		if err := p.Sandbox.Validate(); err != nil {
+			return err
+		}
 	}
 	if err := checkOptionalSize(p.Size); err != nil {
 		return err

@@ -24,6 +24,8 @@ type Caller struct {
 	ID string
 	// May reports whether the caller has a permission.
 	May func(api.Permission) bool
+	// Sandbox is the id of the sandbox that confines the caller, if one does.
+	Sandbox string
 }
 
 // Owner is the user who owns the home.

@@ -151,6 +151,9 @@ func fingerprint(method string, params any) []byte {
 	case api.RunParams:
 		p.Inherit, p.Terminal = nil, nil
 		params = p
+	case api.SandboxCreateParams:
+		p.Inherit = nil
+		params = p
 	case api.MergeParams:
 		p.Inherit = nil
 		params = p

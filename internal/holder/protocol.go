@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/proctree"
 )
 
@@ -61,6 +62,7 @@ type Spec struct {
 	AwaitAttach bool          `json:"awaitAttach,omitempty"`
 	LogLimit    int64         `json:"logLimit"`
 	Grace       time.Duration `json:"grace"`
+	Box         *box.Address  `json:"box,omitempty"` // the sandbox to run in
 }
 
 // A Record is what a holder keeps on disk about its run.

@@ -64,6 +64,9 @@ func (h Home) Sessions() string { return filepath.Join(h.Dir, "sessions") }
 // Session returns a session's folder.
 func (h Home) Session(id string) string { return filepath.Join(h.Sessions(), id) }
 
+// Sandboxes returns the folder that holds one folder per sandbox.
+func (h Home) Sandboxes() string { return filepath.Join(h.Dir, "sandboxes") }
+
 // Run returns the path of a lock or socket.
 func (h Home) Run(name string) string { return filepath.Join(h.Dir, "run", name) }
 
@@ -130,6 +133,9 @@ func (h Home) Socket(name string) (string, error) {
 
 // DaemonSocket returns the address of the daemon's socket.
 func (h Home) DaemonSocket() (string, error) { return h.Socket("daemon.sock") }
+
+// ScopedSocket returns the address at which holders reach the daemon for their sandboxed sessions.
+func (h Home) ScopedSocket() (string, error) { return h.Socket("scoped.sock") }
 
 // Relink points the symbolic link at path to target, in one step.
 func Relink(path, target string) error {

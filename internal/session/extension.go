@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/holder"
 	"github.com/berth/berth/wire"
 )
@@ -22,6 +23,8 @@ type Extension struct {
 	// Prepare runs before each run starts, once the session has its name. What
 	// it changes in l.Session is stored.
 	Prepare func(ctx context.Context, l *Launch) error
+	// Conclude runs once a run is over, before anybody is told so. After a crash it may run again.
+	Conclude func(ctx context.Context, s api.Session)
 	// Describe adds what is not stored to a running session that a caller is about to
 	// see. It must not block, nor call this service.
 	Describe func(s *api.Session)
@@ -44,6 +47,23 @@ type Launch struct {
 	Path string
 	Argv []string
 	Env  map[string]string
+
+	// Box is the sandbox to run in. Path and Cwd are then inside it, and a
+	// Path without a slash is looked up there.
+	Box *box.Address
+	// HostEnv is what Env was before a sandbox narrowed it.
+	HostEnv map[string]string
+
+	after []func()
+}
+
+// Defer has f run once the program has started, or has failed to.
+func (l *Launch) Defer(f func()) { l.after = append(l.after, f) }
+
+func (l *Launch) done() {
+	for _, f := range l.after {
+		f()
+	}
 }
 
 // Extend adds an extension, before Start.
@@ -85,7 +105,7 @@ func (s *Service) extend(l *Launch) (err error) {
 		if e.Prepare != nil {
 			err = e.Prepare(s.ctx, l)
 		}
-		if err == nil && l.Session.Cwd != cwd {
+		if err == nil && l.Session.Cwd != cwd && l.Box == nil {
 			l.Env["PWD"] = l.Session.Cwd
 			l.Path, err = lookPath(l.Argv[0], l.Session.Cwd, l.Env["PATH"])
 		}
@@ -94,6 +114,14 @@ func (s *Service) extend(l *Launch) (err error) {
 		}
 	}
 	return nil
+}
+
+func (s *Service) concluding(session api.Session) {
+	for _, e := range s.extensions {
+		if e.Conclude != nil {
+			e.Conclude(s.ctx, session)
+		}
+	}
 }
 
 func (s *Service) describe(session *api.Session) {
@@ -134,7 +162,7 @@ func (s *Service) HolderOf(pid int) string {
 }
 
 // Like returns the parameters that would start another session like a running
-// one: the same command, kind, variables and inherited environment.
+// one: the same command, kind, sandbox, variables and inherited environment.
 func (s *Service) Like(ctx context.Context, ref string) (api.RunParams, error) {
 	var inherit *api.Inherit
 	r, err := s.forward(ctx, ref, holder.MethodInherit, nil, &inherit)
@@ -143,7 +171,7 @@ func (s *Service) Like(ctx context.Context, ref string) (api.RunParams, error) {
 	}
 	return api.RunParams{
 		Command: r.Command, Cwd: r.Cwd, Env: r.env, Mode: r.Mode, Size: api.Size{Cols: r.Cols, Rows: r.Rows},
-		Trace: r.Trace, Agent: cmp.Or(r.Agent, api.AgentNone), Headless: r.Headless, Inherit: inherit,
+		Trace: r.Trace, Agent: cmp.Or(r.Agent, api.AgentNone), Headless: r.Headless, Inherit: inherit, In: r.SandboxID,
 	}, err
 }
 

@@ -122,10 +122,8 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 	if err != nil {
 		return spec, nil, err
 	}
-	if inherit == nil {
-		if inherit, err = s.login.get(ctx); err != nil {
-			return spec, nil, err
-		}
+	if inherit, err = s.Inherited(ctx, inherit); err != nil {
+		return spec, nil, err
 	}
 	env = s.environment(r, inherit.Env, cfg.Env)
 	r.Cwd = filepath.Clean(cmp.Or(r.Cwd, env["HOME"], "/"))
@@ -138,10 +136,11 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 		Umask: inherit.Umask & 0o777, Trace: r.Trace,
 		LogLimit: cfg.Session.LogLimit.Bytes, Grace: cfg.Session.StopGrace.Duration,
 	}
-	if err := checkFolder(r.Cwd); err != nil {
+	if r.SandboxID != "" || p != nil && p.In != "" { // only the sandbox can tell what it has
+		spec.Path = r.Command[0]
+	} else if err := checkFolder(r.Cwd); err != nil {
 		return spec, nil, err
-	}
-	if spec.Path, err = lookPath(r.Command[0], r.Cwd, env["PATH"]); err != nil {
+	} else if spec.Path, err = lookPath(r.Command[0], r.Cwd, env["PATH"]); err != nil {
 		return spec, nil, err
 	}
 	if p != nil {
@@ -152,13 +151,25 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 	if spec.Socket, err = s.socket(r.ID); err != nil {
 		return spec, nil, err
 	}
-	if _, explicit := r.env[agentVariable]; !explicit && isSocket(env[agentVariable]) {
+	if _, explicit := r.env[agentVariable]; !explicit && !sandboxed(r, p) && isSocket(env[agentVariable]) {
 		if spec.AgentLink, err = s.home.Socket(agentLink(r.ID)); err != nil {
 			return spec, nil, err
 		}
 		spec.Agent, env[agentVariable] = env[agentVariable], spec.AgentLink
 	}
 	return spec, env, nil
+}
+
+// Inherited returns what a caller hands down, or else the user's login environment.
+func (s *Service) Inherited(ctx context.Context, given *api.Inherit) (*api.Inherit, error) {
+	if given != nil {
+		return given, nil
+	}
+	return s.login.get(ctx)
+}
+
+func sandboxed(r *row, p *api.RunParams) bool {
+	return r.SandboxID != "" || p != nil && (p.Sandbox != nil || p.In != "")
 }
 
 // launch starts r's next run. The row that it commits first lets a new daemon
@@ -187,9 +198,11 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 	defer s.work.Go(func() { s.spare.refill(s.ctx) })
 	var c *child
 	var state holder.State
-	if err = s.complete(r, p, &spec, env); err == nil {
+	run := &Launch{Params: p, Dir: string(spec.Dir), Path: spec.Path, Argv: slices.Clone(r.Command), Env: env}
+	if err = s.complete(r, run, &spec); err == nil {
 		c, state, err = s.start(l, spec)
 	}
+	run.done()
 	if err == nil {
 		if r, err = s.apply(l, report{Record: state.Record, op: op}); err != nil {
 			// What cannot be recorded must not run.
@@ -212,14 +225,17 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 }
 
 // complete makes the session's folder, lets the extensions have their say, and finishes spec.
-func (s *Service) complete(r row, p *api.RunParams, spec *holder.Spec, env environment) error {
+func (s *Service) complete(r row, l *Launch, spec *holder.Spec) error {
 	if err := os.MkdirAll(string(spec.Dir), 0o700); err != nil {
 		return err
 	}
 	before := r.Session
-	l := Launch{Session: &r.Session, Params: p, Dir: string(spec.Dir), Path: spec.Path, Argv: slices.Clone(r.Command), Env: env}
-	if err := s.extend(&l); err != nil {
+	l.Session = &r.Session
+	if err := s.extend(l); err != nil {
 		return err
+	}
+	if spec.Box = l.Box; l.Box == nil && sandboxed(&r, l.Params) {
+		return wire.Errorf(api.CodeStartFailed, "%s has no sandbox to run in, and never runs without one", r.Name)
 	}
 	spec.Path, spec.Argv, spec.Env = l.Path, l.Argv, environment(l.Env).list()
 	spec.Cwd, spec.Mode, spec.Lossless = r.Cwd, r.Mode, r.Lossless

@@ -78,6 +78,7 @@ func (s *Service) apply(l *link, rep report) (r row, err error) {
 	if !rep.over {
 		return r, nil
 	}
+	s.concluding(r.Session)
 	r.end(rep.Record)
 	s.measure(&r)
 	if r.Status == api.Lost {
