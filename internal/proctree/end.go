@@ -32,7 +32,7 @@ const (
 // Calls may overlap: each sends its signal, and the first grace to run out wins.
 func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 	defer t.events.await(0)
-	return end(t.leader.key(), sig, grace, func() ([]proc, <-chan struct{}) {
+	return end(t.scope, sig, grace, func() ([]proc, <-chan struct{}) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		return t.sample(true), t.reaped

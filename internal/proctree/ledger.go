@@ -12,7 +12,8 @@ import (
 type ledger struct {
 	members map[int]*member
 	emit    func(Event)
-	changes int // how many times a process came or went
+	found   func(pid int) // may be nil
+	changes int           // how many times a process came or went
 }
 
 type member struct {
@@ -33,6 +34,9 @@ func (l *ledger) note(p proc) *member {
 		m = &member{proc: p, parent: l.members[p.ParentPID], noted: time.Now()}
 		l.members[p.PID] = m
 		l.changes++
+		if l.found != nil {
+			l.found(p.PID)
+		}
 	}
 	if len(p.Argv) == 0 {
 		p.Argv = m.Argv

@@ -33,6 +33,19 @@ func Parent(pid int) (int, error) {
 	return p.ParentPID, nil
 }
 
+// Self names this process.
+func Self() ID {
+	p, _ := stat(os.Getpid()) // without /proc it names nothing
+	return p.id()
+}
+
+// Signal signals a process, if it is still there.
+func Signal(id ID, sig syscall.Signal) {
+	if p, err := stat(id.PID); err == nil && p.id() == id {
+		_ = signal(p, confined, sig) // it may have exited since
+	}
+}
+
 // SignalHolder signals the holder of a leader, if both are still there.
 func SignalHolder(leader ID, sig syscall.Signal) {
 	if p, err := stat(leader.PID); err == nil && p.id() == leader {
@@ -58,6 +71,9 @@ type key struct {
 	pid   int
 	start uint64
 }
+
+// confined stands in for the leader of a tree in which nothing is spared.
+var confined = key{pid: -1}
 
 func (p proc) key() key { return key{p.PID, p.start} }
 
@@ -89,14 +105,14 @@ func (p proc) reread() (proc, bool) {
 // spared reports whether p must be left out of the tree that leader leads.
 func (p proc) spared(leader key) bool {
 	ours := func(name string) bool { return name == DaemonName || name == HolderName }
-	return p.key() != leader && (ours(p.comm) || len(p.Argv) > 0 && ours(p.Argv[0]))
+	return leader != confined && p.key() != leader && (ours(p.comm) || len(p.Argv) > 0 && ours(p.Argv[0]))
 }
 
 // sheltered reports whether p is spared, or under a spared process that is
 // itself younger than the leader. An older one, such as the tree's own holder,
 // is above the tree and shelters nothing in it.
 func (p proc) sheltered(leader key) bool {
-	for p.key() != leader && p.start >= leader.start && p.PID != os.Getpid() {
+	for leader != confined && p.key() != leader && p.start >= leader.start && p.PID != os.Getpid() {
 		if p.spared(leader) {
 			return true
 		}

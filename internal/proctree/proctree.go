@@ -36,6 +36,12 @@ type Spec struct {
 	// every exit has a status. The price is that no debugger can attach, and
 	// that setuid programs gain no privileges.
 	Trace bool
+
+	// Confined spares nothing: in a sandbox, a daemon's name proves nothing.
+	Confined bool
+	// Found, if not nil, is called with each process before any event of it,
+	// while nothing is reaped or resumed. It must not use the tree.
+	Found func(pid int)
 }
 
 // Process describes one process at one moment.
@@ -43,7 +49,11 @@ type Process struct {
 	PID, ParentPID, PGID int
 	Argv                 []string // at most its first 64 KiB
 	State                string   // the letter that ps shows
+	Inner                Numbers  // as its sandbox sees it, if it is in a [Guest]
 }
+
+// Numbers are a process's ids in one pid namespace.
+type Numbers struct{ PID, ParentPID, PGID int }
 
 // Status is how a process ended: killed by Signal, or if that is 0, with Code.
 type Status struct {
@@ -79,6 +89,7 @@ type Tree struct {
 	// that none of them disappears and that their pids stay theirs.
 	mu      sync.Mutex
 	leader  proc // never changes once Start has returned
+	scope   key  // likewise: the leader, or confined
 	status  Status
 	ledger  ledger
 	lineage lineage       // used where there is no subreaper
@@ -102,7 +113,7 @@ func Start(spec Spec, onEvent func(Event)) (*Tree, error) {
 	}
 	t := &Tree{traced: spec.Trace, exited: make(chan struct{}), reaped: make(chan struct{})}
 	t.events.init(onEvent)
-	t.ledger = ledger{members: map[int]*member{}, emit: t.events.push}
+	t.ledger = ledger{members: map[int]*member{}, emit: t.events.push, found: spec.Found}
 	t.sampler.sample = t.tick
 
 	started := make(chan error)
@@ -158,6 +169,9 @@ func (t *Tree) start(spec Spec) error {
 	t.leader = proc{start: p.start, Process: Process{
 		PID: pid, ParentPID: os.Getpid(), PGID: pid, Argv: spec.Argv, State: "R",
 	}}
+	if t.scope = t.leader.key(); spec.Confined {
+		t.scope = confined
+	}
 	t.lineage = newLineage(t.leader)
 	t.ledger.note(t.leader)
 	t.ledger.announce(pid)
@@ -219,6 +233,9 @@ func (t *Tree) List() []Process {
 	}
 	return list
 }
+
+// SignalGroup signals the leader's process group.
+func (t *Tree) SignalGroup(sig syscall.Signal) error { return syscall.Kill(-t.leader.PID, sig) }
 
 // SignalLeader signals the leader alone. Once that has exited, the error wraps
 // [os.ErrProcessDone].

@@ -94,10 +94,10 @@ func TestListHasOrphansAndParentsFirst(t *testing.T) {
 
 		leader := s.Leader().PID
 		want := map[int]Process{
-			leader: {leader, os.Getpid(), leader, argv(leader), ""},
-			orphan: {orphan, os.Getpid(), orphan, []string{"sleep", "100"}, ""},
-			middle: {middle, leader, leader, []string{odd, "-c", "echo $$; sleep 101 & echo $!; wait", "", "b c"}, ""},
-			leaf:   {leaf, middle, leader, []string{"sleep", "101"}, ""},
+			leader: {leader, os.Getpid(), leader, argv(leader), "", Numbers{}},
+			orphan: {orphan, os.Getpid(), orphan, []string{"sleep", "100"}, "", Numbers{}},
+			middle: {middle, leader, leader, []string{odd, "-c", "echo $$; sleep 101 & echo $!; wait", "", "b c"}, "", Numbers{}},
+			leaf:   {leaf, middle, leader, []string{"sleep", "101"}, "", Numbers{}},
 		}
 		list := s.List()
 		equal(t, "processes", len(list), len(want))

@@ -30,3 +30,9 @@ func (t *Tree) reap() {
 
 // walk returns the tree, parents first. The caller holds t.mu.
 func (t *Tree) walk() []proc { return t.lineage.walk() }
+
+// under returns the descendants of a process, parents first.
+func under(pid int, leader key) []proc {
+	children := childrenIn(scan())
+	return descend(children(proc{Process: Process{PID: pid}}), leader, children)
+}

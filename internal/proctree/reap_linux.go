@@ -92,11 +92,13 @@ func peek(flags int) (int, error) {
 // It can miss a process that is forked or orphaned meanwhile, but is empty only
 // if the tree is: every process in the tree is under one of our children, and
 // those stay, if only as zombies, until t.mu is released.
-func (t *Tree) walk() []proc {
+func (t *Tree) walk() []proc { return under(os.Getpid(), t.scope) }
+
+// under returns the descendants of a process, parents first.
+func under(pid int, leader key) []proc {
 	children := childrenOf
 	if !hasChildrenFiles() {
 		children = childrenIn(scan())
 	}
-	self := proc{Process: Process{PID: os.Getpid()}}
-	return descend(children(self), t.leader.key(), children)
+	return descend(children(proc{Process: Process{PID: pid}}), leader, children)
 }

@@ -61,7 +61,7 @@ func (t *Tree) sample(prompt bool) []proc {
 		}
 		p, exists := m.reread()
 		switch {
-		case exists && p.sheltered(t.leader.key()):
+		case exists && p.sheltered(t.scope):
 			t.ledger.release(pid)
 		case t.traced && !t.empty:
 			// The tracer will hear of its exit, with the status.

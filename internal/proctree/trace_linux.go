@@ -126,7 +126,7 @@ func (tr *tracer) review(pid int) bool {
 	if err != nil {
 		return true
 	}
-	if !p.spared(t.leader.key()) {
+	if !p.spared(t.scope) {
 		t.ledger.note(p)
 		return true
 	}
