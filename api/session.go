@@ -94,6 +94,7 @@ type Session struct {
 	Base           string     `json:"base,omitempty"`    // what the branch started from
 	Sandbox        string     `json:"sandbox,omitempty"` // its name
 	SandboxID      string     `json:"sandboxId,omitempty"`
+	InnerPID       int        `json:"innerPid,omitempty"` // its program's pid in the sandbox, which stays after the end
 	Labels
 }
 
@@ -126,6 +127,10 @@ type Process struct {
 	PGID      int      `json:"pgid"`
 	Argv      []string `json:"argv"`
 	State     string   `json:"state,omitempty"` // the letter that ps shows
+	// In a sandbox, the same three ids as its programs see them.
+	InnerPID       int `json:"innerPid,omitempty"`
+	InnerParentPID int `json:"innerParentPid,omitempty"`
+	InnerPGID      int `json:"innerPgid,omitempty"`
 }
 
 // A Size is a terminal's size in cells.

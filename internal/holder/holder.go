@@ -52,7 +52,8 @@ type holder struct {
 	listener *net.UnixListener
 	record   *os.File
 	journal  *outlog.Writer
-	tree     *proctree.Tree
+	tree     tree
+	gate     *gate     // nil outside a sandbox
 	stdin    *os.File  // the terminal's master, or a pipe
 	input    io.Writer // writes stdin
 	outputs  []*output // by Stream
@@ -105,26 +106,13 @@ func (h *holder) start(spec Spec) (_ State, err error) {
 			return State{}, err
 		}
 	}
-	stdio, err := h.openStdio()
+	begin := h.startOnHost
+	if spec.Box != nil {
+		begin = h.startInSandbox
+	}
+	stdio, err := begin()
 	if err != nil {
 		return State{}, err
-	}
-	if err := h.openFiles(); err != nil {
-		return State{}, err
-	}
-
-	env := make([]string, len(spec.Env))
-	for i, v := range spec.Env {
-		env[i] = string(v)
-	}
-	umask := syscall.Umask(spec.Umask)
-	h.tree, err = proctree.Start(proctree.Spec{
-		Path: spec.Path, Argv: spec.Argv, Env: env, Dir: spec.Cwd,
-		Stdio: stdio, TTY: spec.Mode == api.TTY, Trace: spec.Trace,
-	}, h.note)
-	syscall.Umask(umask)
-	if err != nil {
-		return State{}, wire.Errorf(api.CodeStartFailed, "cannot run %q: %v", spec.Argv[0], explainExec(err))
 	}
 	// The terminal's end stays open here, so that a program can close and reopen it.
 	if spec.Mode == api.Pipe {
@@ -145,19 +133,6 @@ func (h *holder) start(spec Spec) (_ State, err error) {
 		stdio[0].Close()
 	})
 	return h.state, nil
-}
-
-func explainExec(err error) error {
-	failure, ok := errors.AsType[*os.PathError](err)
-	switch {
-	case !ok || failure.Op == "chdir":
-		return err
-	case errors.Is(err, syscall.ENOEXEC):
-		return errors.New("it is not a program for this machine; a script needs a #! line")
-	case errors.Is(err, syscall.ENOENT):
-		return errors.New("its interpreter is missing; check its #! line")
-	}
-	return failure.Err
 }
 
 // openFiles opens the logs where the last run left them, and takes the record's space.
@@ -192,6 +167,7 @@ func (h *holder) abandon() {
 	if h.listener != nil {
 		h.listener.Close()
 	}
+	h.gate.close()
 	if h.record != nil {
 		h.spec.Dir.Forget(h.spec.Run)
 	}
@@ -242,7 +218,10 @@ func process(p proctree.Process) api.Process {
 		}
 		argv = append(argv, arg)
 	}
-	return api.Process{PID: p.PID, ParentPID: p.ParentPID, PGID: p.PGID, Argv: argv, State: p.State}
+	return api.Process{
+		PID: p.PID, ParentPID: p.ParentPID, PGID: p.PGID, Argv: argv, State: p.State,
+		InnerPID: p.Inner.PID, InnerParentPID: p.Inner.ParentPID, InnerPGID: p.Inner.PGID,
+	}
 }
 
 func outcome(status proctree.Status) (code *int, signal *string) {
@@ -266,6 +245,7 @@ func (h *holder) finish() {
 	} else {
 		h.warn("end its tree", h.tree.End(syscall.SIGTERM, h.spec.Grace))
 	}
+	h.gate.close()
 	for _, o := range h.outputs {
 		o.drain()
 	}
@@ -351,7 +331,7 @@ func (h *holder) signal(_ context.Context, p api.SignalParams) (api.Empty, error
 	}
 	h.tree.Touch()
 	if p.Group {
-		return api.Empty{}, syscall.Kill(-h.tree.Leader().PID, sig)
+		return api.Empty{}, h.tree.SignalGroup(sig)
 	}
 	return api.Empty{}, h.tree.SignalLeader(sig)
 }

@@ -17,6 +17,11 @@ import (
 	"github.com/berth/berth/wire"
 )
 
+// One thread passes a keystroke on without waking another, and a small
+// heap is most of what fifty holders cost. A lower GOGC would collect during
+// start-up, and the collector's own memory is more than that frees.
+var tuning = []string{"GOMAXPROCS=1", "GOGC=50"}
+
 // Spawn starts a holder that has no session yet, and returns it with its
 // connection. If that closes before MethodStart, the holder exits. The caller
 // waits for the command.
@@ -34,10 +39,7 @@ func Spawn(ctx context.Context) (*exec.Cmd, *wire.Peer, error) {
 	}
 	cmd := &exec.Cmd{
 		Path: self, Args: []string{proctree.HolderName}, Dir: "/",
-		// One thread passes a keystroke on without waking another, and a small
-		// heap is most of what fifty holders cost. A lower GOGC would collect during
-		// start-up, and the collector's own memory is more than that frees.
-		Env:         append(os.Environ(), "GOMAXPROCS=1", "GOGC=50"),
+		Env:         append(os.Environ(), tuning...),
 		Stderr:      os.Stderr,
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

@@ -71,6 +71,8 @@ type Record struct {
 	Run       int         `json:"run"`
 	HolderPID int         `json:"holderPid"`
 	Leader    proctree.ID `json:"leader"`
+	Holder    proctree.ID `json:"holder,omitzero"`    // in a sandbox, where it is not the leader's parent
+	InnerPID  int         `json:"innerPid,omitempty"` // the leader's, in a sandbox
 	StartedAt time.Time   `json:"startedAt"`
 	Size      api.Size    `json:"size"`
 	Marks     [2]Marks    `json:"marks"` // by Stream

@@ -4,17 +4,19 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/vt"
 )
 
+// An opener opens a new terminal.
+type opener func() (master, slave *os.File, err error)
+
 // openStdio makes the program's terminal or pipes, and returns the program's ends.
-func (h *holder) openStdio() (stdio [3]*os.File, err error) {
+func (h *holder) openStdio(open opener) (stdio [3]*os.File, err error) {
 	if h.spec.Mode == api.TTY {
-		master, slave, err := openTerminal(h.spec.Size, h.spec.Terminal)
+		master, slave, err := openTerminal(open, h.spec.Size, h.spec.Terminal)
 		if err != nil {
 			return stdio, fmt.Errorf("open a terminal: %w", err)
 		}
@@ -35,8 +37,8 @@ func (h *holder) openStdio() (stdio [3]*os.File, err error) {
 }
 
 // openTerminal returns a new terminal whose master takes deadlines.
-func openTerminal(size api.Size, shownOn *api.Terminal) (master, slave *os.File, err error) {
-	blocking, slave, err := pty.Open()
+func openTerminal(open opener, size api.Size, shownOn *api.Terminal) (master, slave *os.File, err error) {
+	blocking, slave, err := open()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,19 +3,14 @@ package session
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/home"
-	"github.com/berth/berth/wire"
 )
 
 const (
@@ -75,44 +70,4 @@ func isSocket(path string) bool {
 	}
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().Type() == fs.ModeSocket
-}
-
-func checkFolder(dir string) error {
-	info, err := os.Stat(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return wire.Errorf(api.CodeStartFailed, "the folder %q does not exist; create it, or choose another with --cwd", dir)
-	case err == nil && !info.IsDir():
-		return wire.Errorf(api.CodeStartFailed, "%q is not a folder; choose one with --cwd", dir)
-	case err != nil || unix.Access(dir, unix.X_OK) != nil:
-		return wire.Errorf(api.CodeStartFailed, "cannot enter the folder %q; check its permissions", dir)
-	}
-	return nil
-}
-
-// lookPath finds a command as a shell in the session's folder, with the
-// session's PATH, would.
-func lookPath(command, cwd, path string) (string, error) {
-	dirs := filepath.SplitList(path)
-	failure := wire.Errorf(api.CodeStartFailed, "command not found: %q; install it, or give its full path", command)
-	if strings.Contains(command, "/") {
-		dirs = []string{""}
-		failure = wire.Errorf(api.CodeStartFailed, "command not found: there is no file %q", command)
-	}
-	for _, dir := range dirs {
-		file := command
-		if dir != "" {
-			file = dir + "/" + command
-		}
-		if !filepath.IsAbs(file) {
-			file = cwd + "/" + file
-		}
-		if info, err := os.Stat(file); err != nil {
-			continue
-		} else if !info.IsDir() && unix.Access(file, unix.X_OK) == nil {
-			return file, nil
-		}
-		failure = wire.Errorf(api.CodeStartFailed, "cannot run %q: it is not an executable file", file)
-	}
-	return "", failure
 }

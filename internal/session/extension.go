@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/program"
 	"github.com/berth/berth/wire"
 )
 
@@ -107,7 +108,7 @@ func (s *Service) extend(l *Launch) (err error) {
 		}
 		if err == nil && l.Session.Cwd != cwd && l.Box == nil {
 			l.Env["PWD"] = l.Session.Cwd
-			l.Path, err = lookPath(l.Argv[0], l.Session.Cwd, l.Env["PATH"])
+			l.Path, err = program.Host.Find(l.Argv[0], l.Session.Cwd, l.Env["PATH"])
 		}
 		if err != nil {
 			return err

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/program"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -138,9 +139,9 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 	}
 	if r.SandboxID != "" || p != nil && p.In != "" { // only the sandbox can tell what it has
 		spec.Path = r.Command[0]
-	} else if err := checkFolder(r.Cwd); err != nil {
+	} else if err := program.Host.CheckFolder(r.Cwd); err != nil {
 		return spec, nil, err
-	} else if spec.Path, err = lookPath(r.Command[0], r.Cwd, env["PATH"]); err != nil {
+	} else if spec.Path, err = program.Host.Find(r.Command[0], r.Cwd, env["PATH"]); err != nil {
 		return spec, nil, err
 	}
 	if p != nil {

@@ -174,7 +174,9 @@ func (s *Service) follow(l *link, peer *wire.Peer) (holder.Record, *wire.Peer) {
 
 // askToListen has a holder make its socket again, if that is gone.
 func (s *Service) askToListen(l *link) {
-	if record, err := s.dir(l.id).Record(l.run); err == nil && record.Leader.PID != 0 {
+	if record, err := s.dir(l.id).Record(l.run); err == nil && record.Holder.PID != 0 {
+		proctree.Signal(record.Holder, syscall.SIGUSR1)
+	} else if err == nil && record.Leader.PID != 0 {
 		proctree.SignalHolder(record.Leader, syscall.SIGUSR1)
 	}
 }

@@ -95,7 +95,7 @@ func (s *Service) applyState(l *link, state holder.State) error {
 
 func (r *row) begin(record holder.Record) {
 	r.Status, r.Run, r.starting = api.Running, record.Run, false
-	r.PID, r.HolderPID = &record.Leader.PID, &record.HolderPID
+	r.PID, r.HolderPID, r.InnerPID = &record.Leader.PID, &record.HolderPID, record.InnerPID
 	r.StartedAt, r.StoppedAt = record.StartedAt.Truncate(time.Millisecond), nil
 	r.ExitCode, r.Signal = nil, nil
 }
