@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"path"
 	"reflect"
 	"slices"
 	"sync"
@@ -40,6 +41,19 @@ type Command struct {
 	Timeout time.Duration
 	// Forward are signals of this process that go to the command's process group while it runs.
 	Forward []os.Signal
+}
+
+// In returns c as it runs in a sandbox that has this working folder and environment.
+func (c Command) In(dir string, env map[string]string) Command {
+	if !path.IsAbs(c.Cwd) {
+		c.Cwd = path.Join(dir, c.Cwd)
+	}
+	all := map[string]string{}
+	maps.Copy(all, env)
+	all["PWD"] = path.Clean(c.Cwd)
+	maps.Copy(all, c.Env)
+	c.Env = all
+	return c
 }
 
 // A Result says how a command ended.
