@@ -3,6 +3,8 @@
 // It starts the daemon when none runs. When the connection breaks it connects
 // again and carries on: a call that changes something is retried under the same
 // operation id, so it acts once, and a stream resumes at its offset or cursor.
+//
+// In a sandboxed session it uses that session's scoped connection, BERTH_SOCKET.
 package client
 
 import (
@@ -11,11 +13,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -55,6 +59,13 @@ func New(opts *Options) *Client {
 }
 
 func (o Options) startAndDial(ctx context.Context) (*wire.Peer, error) {
+	if socket := os.Getenv("BERTH_SOCKET"); socket != "" && o.Home == "" {
+		peer, err := dial(ctx, socket) // the session's holder starts the daemon
+		if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) {
+			return nil, wire.Errorf(api.CodeUnavailable, "the session that BERTH_SOCKET names has ended: %v", err)
+		}
+		return peer, err
+	}
 	cmd := exec.CommandContext(ctx, cmp.Or(o.Binary, "berth"), "daemon", "start", "--json")
 	if o.Home != "" {
 		cmd.Env = append(os.Environ(), "BERTH_HOME="+o.Home)

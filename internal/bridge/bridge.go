@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/wire"
 )
 
@@ -96,4 +97,4 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 }
 
 // mcpEnv names the variables that berth mcp needs, for agents that pass on no others.
-var mcpEnv = []string{"BERTH_HOME", "BERTH_SESSION", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"}
+var mcpEnv = []string{"BERTH_HOME", "BERTH_SESSION", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}

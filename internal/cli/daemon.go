@@ -36,6 +36,9 @@ func (a *app) daemonCommand() *cobra.Command {
 	}
 	return group("daemon", "Manage the daemon, which starts by itself when needed",
 		a.local("run", "Run the daemon in the foreground", func(ctx context.Context, _ []string) error {
+			if err := launcher.Outside(); err != nil {
+				return err
+			}
 			launcher.KeepDescriptors()
 			return daemon.Run(ctx, a.home, func() { fmt.Fprintf(os.Stderr, "berth %s is serving %s\n", version.String(), plain(a.home.Dir)) })
 		}),

@@ -1,6 +1,15 @@
 package daemon
 
 import (
+	"context"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/session"
@@ -17,4 +26,24 @@ func identify(sessions *session.Service, pid int) dispatch.Caller {
 		pid, _ = proctree.Parent(pid) // a process that has exited has no ancestors
 	}
 	return dispatch.Owner
+}
+
+// greetWait is how long a holder may take to say whose connection it brings.
+const greetWait = 10 * time.Second
+
+// identifyScoped reads the line with which a holder opens a scoped connection,
+// and nothing more. Whoever it names is confined, or else is refused.
+func identifyScoped(sessions *session.Service, conn net.Conn) (caller dispatch.Caller, ok bool) {
+	line := make([]byte, len(uuid.Nil.String())+1)
+	_ = conn.SetReadDeadline(time.Now().Add(greetWait)) // a closed connection fails the read too
+	_, err := io.ReadFull(conn, line)
+	id, whole := strings.CutSuffix(string(line), "\n")
+	if err != nil || !whole || conn.SetReadDeadline(time.Time{}) != nil {
+		return caller, false
+	}
+	s, err := sessions.Show(context.Background(), api.Target{Session: id})
+	if err != nil || s.ID != id || s.SandboxID == "" {
+		return caller, false
+	}
+	return dispatch.Confined(s.ID, s.SandboxID), true
 }

@@ -52,6 +52,10 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 	if err != nil {
 		return err
 	}
+	scoped, err := h.ScopedSocket()
+	if err != nil {
+		return err
+	}
 	db, err := openStore(h)
 	if err != nil {
 		return err
@@ -76,9 +80,12 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		return api.Empty{}, nil
 	})
 
-	server := &server{table: table, sessions: sessions, closing: make(chan struct{})}
+	server := newServer(table, sessions)
 	defer server.close()
-	if err := server.listen(socket); err != nil {
+	listen := func() error { // the owner's last, since that one says that the daemon is ready
+		return errors.Join(server.listen(scoped, server.serveScoped), server.listen(socket, server.serveOwner))
+	}
+	if err := listen(); err != nil {
 		return err
 	}
 	ready()
@@ -90,9 +97,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		case <-ctx.Done():
 			return nil
 		case <-relisten: // a client found the socket gone
-			if _, err := os.Stat(socket); err != nil {
-				warn("listen again", server.listen(socket))
-			}
+			warn("listen again", listen())
 		case <-tidy.C:
 			chores.Go(func() { warn("tidy the database", errors.Join(log.Trim(keptEvents), table.Forget(time.Now()))) })
 			warn("set space aside", h.FillReserve())

@@ -53,6 +53,8 @@ type Table struct {
 	db       *store.DB
 	handlers map[string]handler
 	replays  map[string]func(json.RawMessage) (any, error)
+	admitted map[string]any // for each method that confined callers may call, its Guard
+	masks    map[string]func(any) (any, error)
 	running  turns.Locks[opKey]
 }
 
@@ -60,7 +62,7 @@ type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, e
 
 // New returns an empty table that records operations in db.
 func New(db *store.DB) *Table {
-	return &Table{db: db, handlers: map[string]handler{}, replays: map[string]func(json.RawMessage) (any, error){}}
+	return &Table{db: db, handlers: map[string]handler{}, admitted: map[string]any{}, replays: map[string]func(json.RawMessage) (any, error){}}
 }
 
 // Bind makes handle the implementation of m. It gets only parameters that
@@ -75,7 +77,11 @@ func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P
 			return nil, err
 		}
 		run := func(op *Op) (any, error) {
-			return handle(context.WithValue(ctx, callKey{}, Call{caller, req.Peer, op}), params)
+			ctx := context.WithValue(ctx, callKey{}, Call{caller, req.Peer, op})
+			if guard, _ := t.admitted[m.Name].(Guard[P, R]); guard != nil && caller.Sandbox != "" {
+				return guard(ctx, params, handle)
+			}
+			return handle(ctx, params)
 		}
 		changing, ok := any(&params).(api.Changing)
 		if !ok {
@@ -106,17 +112,11 @@ func Refresh[P, R any](t *Table, m api.Method[P, R], update func(*R) error) {
 	}
 }
 
-// Serve answers one request from caller.
-func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
-	handle := t.handlers[req.Method]
-	if handle == nil {
-		return nil, wire.Errorf(wire.CodeMethodNotFound, "there is no method %.80q; berth call --list names them all", req.Method)
-	}
-	result, err := handle(ctx, caller, req)
+func explainFull(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = wire.Errorf(api.CodeStorageFull, "the disk is full (%v); free some space, for example with berth prune", err)
+		return wire.Errorf(api.CodeStorageFull, "the disk is full (%v); free some space, for example with berth prune", err)
 	}
-	return result, err
+	return err
 }
 
 func decode(text json.RawMessage, params any) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/wire"
 )
 
 // While there is no daemon, a guard looks for one at intervals between these.
@@ -14,20 +15,18 @@ const firstLook, slowestLook = 50 * time.Millisecond, 10 * time.Second
 // Guard starts a new daemon whenever one is killed, until ctx ends. It leaves
 // one that was stopped alone, which it tells by the socket being gone.
 func Guard(ctx context.Context, h home.Home) {
-	for wait := firstLook; ; wait = min(2*wait, slowestLook) {
-		peer, _, err := dial(ctx, h)
-		if socket, _ := h.DaemonSocket(); err != nil {
-			if _, missing := os.Stat(socket); missing == nil {
-				peer, err = Connect(ctx, h)
-			}
-		}
-		if err == nil {
+	first, connect := firstLook, func(ctx context.Context) (*wire.Peer, error) { return revive(ctx, h) }
+	if Inside() { // a stopping daemon hangs up before it shows a sandbox that it was stopped
+		first, connect = time.Second, reviveScoped
+	}
+	for wait := first; ; wait = min(2*wait, slowestLook) {
+		if peer, err := connect(ctx); err == nil {
 			select {
 			case <-peer.Done():
 			case <-ctx.Done():
 			}
 			peer.Close()
-			wait = firstLook
+			wait = first
 		}
 		select {
 		case <-time.After(wait):
@@ -35,4 +34,15 @@ func Guard(ctx context.Context, h home.Home) {
 			return
 		}
 	}
+}
+
+// revive connects if there is a daemon, or was one that was killed.
+func revive(ctx context.Context, h home.Home) (*wire.Peer, error) {
+	peer, _, err := dial(ctx, h)
+	if socket, _ := h.DaemonSocket(); err != nil {
+		if _, missing := os.Stat(socket); missing == nil {
+			return Connect(ctx, h)
+		}
+	}
+	return peer, err
 }

@@ -1,6 +1,7 @@
 // Package launcher reaches a home's daemon from the command line. It starts
 // one where there is none, however many commands ask at once, and replaces
-// one that is older than this binary, never one that is newer.
+// one that is older than this binary, never one that is newer. In a sandbox
+// it does neither, and has only the session's scoped connection.
 package launcher
 
 import (
@@ -34,6 +35,9 @@ var errNoDaemon = errors.New("no daemon is listening")
 // Connect returns a connection, after its handshake, to a daemon that is no
 // older than this binary.
 func Connect(ctx context.Context, h home.Home) (*wire.Peer, error) {
+	if Inside() {
+		return connectScoped(ctx)
+	}
 	if peer, err := dialCurrent(ctx, h); !errors.Is(err, errNoDaemon) && !errors.Is(err, errOlder) {
 		return peer, err
 	}
@@ -148,6 +152,9 @@ func pause(ctx context.Context) error {
 // Status describes the daemon, and never starts one. One that does not answer
 // has no version.
 func Status(ctx context.Context, h home.Home) (status api.Daemon, err error) {
+	if err := Outside(); err != nil {
+		return status, err
+	}
 	if status.Socket, err = h.DaemonSocket(); err != nil {
 		return status, err
 	}
@@ -166,6 +173,9 @@ func Status(ctx context.Context, h home.Home) (status api.Daemon, err error) {
 
 // Stop ends the daemon, if there is one, and returns once it has let go of the home.
 func Stop(ctx context.Context, h home.Home) (stopped bool, err error) {
+	if err := Outside(); err != nil {
+		return false, err
+	}
 	pid, err := h.DaemonPID()
 	if pid == 0 {
 		return false, err

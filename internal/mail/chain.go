@@ -35,7 +35,11 @@ func (v *view) findChain(ref string) (chain, error) {
 	if m := v.find(strings.TrimPrefix(ref, chainPrefix)); m != nil {
 		return v.chain(m), v.err
 	}
-	return chain{}, cmp.Or[error](v.err, wire.Errorf(api.CodeChainMissing, "there is no chain %.80q; berth mail ls lists them", ref))
+	return chain{}, cmp.Or(v.err, noChain(ref))
+}
+
+func noChain(ref string) error {
+	return wire.Errorf(api.CodeChainMissing, "there is no chain %.80q; berth mail ls lists them", ref)
 }
 
 // members returns a chain's messages that meet a condition, oldest first.

@@ -24,7 +24,14 @@ var messageActions = map[string]struct {
 
 func (s *Service) control(ctx context.Context, p api.ControlParams) (result api.Controlled, err error) {
 	call := dispatch.From(ctx)
-	if p.Action == "recheck" {
+	if chainActions[p.Action] != "" {
+		err = s.checkChain(ctx, p.ID)
+	} else if s.hidden(ctx, p.ID) {
+		err = noMessage(p.ID)
+	}
+	if err != nil {
+		return result, err
+	} else if p.Action == "recheck" {
 		return s.recheck(ctx, p)
 	}
 	err = s.write(call.Caller.ID, func(c *change) error {

@@ -40,9 +40,21 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 	if err != nil {
 		return created, err
 	}
+	check, place, confined := checkNew, s.place, call.Caller.Sandbox != ""
+	if confined {
+		if run.In != call.Caller.Sandbox || run.Inherit == nil {
+			return created, wire.Errorf(api.CodeForbidden, "berth cannot confine a new session as this one is; ask the owner to start it")
+		}
+		release, err := s.creating.Lock(ctx, run.In) // so that its sessions can be counted
+		if err != nil {
+			return created, err
+		}
+		defer release()
+		check, place = s.checkInside, s.placeInside
+	}
 	plan := creation{Key: strings.ToLower(rand.Text()), Size: run.Size}
 	if !call.Op.Intent(&plan) {
-		if err := cmp.Or(checkNew(p.NewProject), ctx.Err()); err != nil {
+		if err := cmp.Or(check(ctx, p.NewProject), ctx.Err()); err != nil {
 			return created, err
 		}
 		if err := s.db.Write(func(tx *store.Tx) error { return call.Op.Begin(tx, plan) }); err != nil {
@@ -50,7 +62,7 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 		}
 	}
 	ctx = context.WithoutCancel(ctx) // a session must not be left without its task
-	project, err := s.place(p)
+	project, err := place(ctx, p)
 	if err != nil {
 		return created, err
 	}
@@ -63,7 +75,11 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 	run.Cwd, run.Size, run.OperationID = project.Dir, plan.Size, "create:"+plan.Key
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(p.Task), "\n")
 	name := nameAfter(cmp.Or(p.Title, firstLine))
-	session, err := s.launch(ctx, run, name, name+"-"+plan.Key[:3], "task-"+plan.Key)
+	names := []string{name, name + "-" + plan.Key[:3], "task-" + plan.Key}
+	if confined { // it may neither take a name that others write to, nor learn which are taken
+		names = []string{name[:min(len(name), 55)] + "-" + plan.Key[:8]}
+	}
+	session, err := s.launch(ctx, run, names...)
 	if err != nil {
 		return created, err
 	}
@@ -83,7 +99,7 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 }
 
 // checkNew reports whether a new project's folder, if there is one, can be made.
-func checkNew(p *api.NewProject) error {
+func checkNew(_ context.Context, p *api.NewProject) error {
 	if p == nil {
 		return nil
 	}
@@ -91,13 +107,17 @@ func checkNew(p *api.NewProject) error {
 		return wire.Errorf(api.CodeNotFound, "there is no folder %.200q to make the project in", p.ParentDir)
 	}
 	if _, err := os.Lstat(filepath.Join(p.ParentDir, p.DirectoryName)); err == nil {
-		return wire.Errorf(api.CodeConflict, "%s exists in %s already; choose another name, or give it as existingProject", p.DirectoryName, p.ParentDir)
+		return folderExists(p)
 	}
 	return nil
 }
 
+func folderExists(p *api.NewProject) error {
+	return wire.Errorf(api.CodeConflict, "%s exists in %s already; choose another name, or give it as existingProject", p.DirectoryName, p.ParentDir)
+}
+
 // place returns the project that p names, which it makes and registers if need be.
-func (s *Service) place(p api.CreateParams) (api.Project, error) {
+func (s *Service) place(_ context.Context, p api.CreateParams) (api.Project, error) {
 	switch {
 	case p.ExistingProject != nil:
 		return s.projects.Register(p.ExistingProject.Title, p.ExistingProject.Path)
@@ -117,7 +137,7 @@ func (s *Service) launch(ctx context.Context, run api.RunParams, names ...string
 	var result any
 	for _, run.Name = range names {
 		params, _ := json.Marshal(run) // it is plain data
-		result, err = s.table.Serve(ctx, dispatch.From(ctx).Caller, &wire.Request{Method: api.SessionRun.Name, Params: params})
+		result, err = s.table.Delegate(ctx, dispatch.From(ctx).Caller, &wire.Request{Method: api.SessionRun.Name, Params: params})
 		if code := wire.CodeOf(err); code != api.CodeNameTaken && code != wire.CodeConflictOperation {
 			break
 		}

@@ -18,15 +18,9 @@ func workspaceOf(p api.Project) api.Workspace {
 }
 
 func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.Directory, err error) {
-	projects, err := s.projects.List()
+	projects, only, err := s.workspaces(ctx, p.Workspace)
 	if err != nil {
 		return d, err
-	}
-	var only api.Project
-	if p.Workspace != "" {
-		if only, err = s.projects.Find(p.Workspace); err != nil {
-			return d, err
-		}
 	}
 	wanted := func(workspace, title, id, dir string) bool {
 		return (only.ID == "" || only.ID == workspace) && holds(title, p.Title) && (holds(title, p.Query) || holds(id, p.Query) || holds(dir, p.Query))
@@ -43,13 +37,17 @@ func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.D
 		d.Workspaces, d.NextCursor, err = pageOf(all, p, func(w api.Workspace) string { return w.Title + "\x00" + w.ID })
 		return d, err
 	}
-	sessions, err := s.sessions.List(ctx, api.ListParams{All: true})
+	list, home := s.sessions.List, func(session api.Session) string { return around(projects, session.Cwd).ID }
+	if sandboxOf(ctx) != "" {
+		list, home = s.sandboxes.Visible, func(session api.Session) string { return session.SandboxID }
+	}
+	sessions, err := list(ctx, api.ListParams{All: true})
 	if err != nil {
 		return d, err
 	}
 	all := []api.Correspondent{}
 	for _, session := range sessions {
-		if workspace := around(projects, session.Cwd).ID; wanted(workspace, session.Name, session.ID, session.Cwd) {
+		if workspace := home(session); wanted(workspace, session.Name, session.ID, session.Cwd) {
 			all = append(all, api.Correspondent{
 				SessionID: session.ID, Title: session.Name, Status: session.Status, Activity: session.Activity, Agent: session.Agent,
 				Cwd: session.Cwd, WorkspaceID: workspace, Self: session.ID == callerOf(ctx), Archived: hasEnded(session),
@@ -59,6 +57,21 @@ func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.D
 	d.Total = len(all)
 	d.Sessions, d.NextCursor, err = pageOf(all, p, func(c api.Correspondent) string { return c.Title + "\x00" + c.SessionID })
 	return d, err
+}
+
+// workspaces returns the projects that the caller may see, and the one that ref names, if it is not empty.
+func (s *Service) workspaces(ctx context.Context, ref string) (all []api.Project, named api.Project, err error) {
+	if sandboxOf(ctx) != "" {
+		own, err := s.ownProject(ctx, ref)
+		if ref != "" {
+			named = own
+		}
+		return []api.Project{own}, named, err
+	}
+	if all, err = s.projects.List(); err == nil && ref != "" {
+		named, err = s.projects.Find(ref)
+	}
+	return all, named, err
 }
 
 func holds(text, part string) bool {

@@ -67,7 +67,11 @@ func (f filter) query(below int64, limit int) (string, []any) {
 func (s *Service) filter(ctx context.Context, v *view, p api.MailListParams) (f filter, err error) {
 	caller := callerOf(ctx)
 	if f.status, f.party = p.Status, p.Session; p.Session != "" && p.Session != api.Owner {
-		session, err := s.sessions.Show(ctx, api.Target{Session: p.Session})
+		ids, err := s.granted(ctx, []string{p.Session})
+		if err != nil {
+			return f, err
+		}
+		session, err := s.sessions.Show(ctx, api.Target{Session: ids[0]})
 		if err != nil {
 			return f, err
 		}
@@ -93,7 +97,7 @@ func (s *Service) filter(ctx context.Context, v *view, p api.MailListParams) (f 
 	if p.ChainID != "" {
 		var ch chain
 		ch, err = v.findChain(p.ChainID)
-		f.root = ch.root
+		f.root, err = ch.root, cmp.Or(err, s.checkChain(ctx, p.ChainID))
 	}
 	return f, err
 }

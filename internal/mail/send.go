@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/berth/berth/api"
@@ -15,14 +16,22 @@ func (s *Service) reply(ctx context.Context, p api.ReplyParams) (api.Sent, error
 	v := s.view()
 	request := v.find(p.MessageID)
 	switch {
-	case request == nil:
+	case request == nil, s.hidden(ctx, p.MessageID):
 		return api.Sent{}, cmp.Or(v.err, noParent(p.MessageID))
 	case request.to.id != callerOf(ctx):
 		return api.Sent{}, wire.Errorf(api.CodeParentForbidden, "only its recipient can reply to message %s", request.id)
 	case request.kind != api.Request:
 		return api.Sent{}, wire.Errorf(api.CodeParentNotRequest, "message %s is a %s, which takes no reply; to follow it up, send with it as the parent", request.id, request.kind)
 	}
-	return s.send(ctx, api.SendParams{Op: p.Op, Targets: []string{request.from.id}, Kind: api.Reply, Content: p.Content, ParentMessageID: request.id})
+	to := []string{request.from.id}
+	_, ungranted := s.granted(ctx, to)
+	return s.submit(ctx, api.SendParams{Op: p.Op, Targets: to, Kind: api.Reply, Content: p.Content, ParentMessageID: request.id}, func(c *change) error {
+		// Or one request would let a sandbox write to its sender for ever.
+		if request := c.get(request.seq); ungranted != nil && request != nil && request.reply != 0 {
+			return fmt.Errorf("request %s has had its reply, and %w", request.id, ungranted)
+		}
+		return nil
+	})
 }
 
 func noParent(ref string) error {
@@ -30,6 +39,16 @@ func noParent(ref string) error {
 }
 
 func (s *Service) send(ctx context.Context, p api.SendParams) (sent api.Sent, err error) {
+	if p.Targets, err = s.granted(ctx, p.Targets); err != nil {
+		return sent, err
+	} else if p.ParentMessageID != "" && s.hidden(ctx, p.ParentMessageID) {
+		return sent, noParent(p.ParentMessageID)
+	}
+	return s.submit(ctx, p, func(*change) error { return nil })
+}
+
+// submit stores a message, unless check, which is part of the same change, refuses.
+func (s *Service) submit(ctx context.Context, p api.SendParams, check func(*change) error) (sent api.Sent, err error) {
 	draft := message{kind: cmp.Or(p.Kind, api.Notification), timeout: p.ReplyTimeoutMs}
 	draft.setBody(p.Content)
 	err = s.withRoster(func(r *roster) error {
@@ -41,6 +60,8 @@ func (s *Service) send(ctx context.Context, p api.SendParams) (sent api.Sent, er
 		return s.write(from.id, func(c *change) (err error) {
 			if r.stale() {
 				return errStale
+			} else if err := check(c); err != nil {
+				return err
 			}
 			if sent, err = c.post(draft, targets, p.ParentMessageID); err != nil {
 				return err

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/turns"
 )
 
 // retryDelay is the pause before background work that failed, as on a full disk, is tried again.
@@ -41,23 +42,25 @@ type Agents = interface {
 
 // A Service has the mail of one home. It is safe for concurrent use once it has started.
 type Service struct {
-	db       *store.DB
-	events   *events.Log
-	sessions Sessions
-	projects *project.Service
-	agents   Agents
-	table    *dispatch.Table
-	ledger   *store.Cell[ledger]
+	db        *store.DB
+	events    *events.Log
+	sessions  Sessions
+	projects  *project.Service
+	agents    Agents
+	sandboxes Sandboxes
+	table     *dispatch.Table
+	ledger    *store.Cell[ledger]
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 
-	roster  atomic.Pointer[roster]
-	alarm   atomic.Int64  // when the clock next wakes
-	earlier chan struct{} // tells it of something before that
-	waits   waits
-	readers readers
+	roster   atomic.Pointer[roster]
+	alarm    atomic.Int64  // when the clock next wakes
+	earlier  chan struct{} // tells it of something before that
+	waits    waits
+	readers  readers
+	creating turns.Locks[string] // by sandbox
 }
 
 // New returns the service, which does nothing until Start.

@@ -1,0 +1,39 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
+)
+
+// Confined returns the caller for a session in a sandbox. Whatever a method's
+// permission, it reaches only those that were given to [Admit].
+func Confined(session, sandbox string) Caller {
+	return Caller{ID: session, Sandbox: sandbox, May: Owner.May}
+}
+
+// A Guard serves a confined caller in place of a method's handler, which it may call.
+type Guard[P, R any] func(ctx context.Context, p P, handle func(context.Context, P) (R, error)) (R, error)
+
+// Admit opens m to confined callers: through guard, or if that is nil, as it is.
+func Admit[P, R any](t *Table, m api.Method[P, R], guard Guard[P, R]) { t.admitted[m.Name] = guard }
+
+// Serve answers one request from caller.
+func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
+	if _, open := t.admitted[req.Method]; caller.Sandbox != "" && !open && t.handlers[req.Method] != nil {
+		return nil, wire.Errorf(api.CodeForbidden, "a sandboxed session has only mail and its own status, so it cannot call %s; ask the owner with berth send owner", req.Method)
+	}
+	return t.Delegate(ctx, caller, req)
+}
+
+// Delegate is Serve for a request that a handler makes up on its caller's
+// behalf, and so answers for. The method need not have been admitted.
+func (t *Table) Delegate(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
+	handle := t.handlers[req.Method]
+	if handle == nil {
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "there is no method %.80q; berth call --list names them all", req.Method)
+	}
+	result, err := handle(ctx, caller, req)
+	return result, explainFull(err)
+}
