@@ -69,6 +69,8 @@ type Spec struct {
 	Hide []string `json:"hide,omitempty"`
 	// Folders are made inside if they are missing.
 	Folders []string `json:"folders,omitempty"`
+	// Links are made inside, from path to target, where nothing is in their place.
+	Links map[string]string `json:"links,omitempty"`
 	// Home is the HOME of the sandbox's user.
 	Home string `json:"home"`
 	// Empty says that no system folder comes from the host.
@@ -96,6 +98,7 @@ type Mount struct {
 
 // Network is what may cross the edge of a sandbox.
 type Network struct {
+	Name  string        `json:"name,omitempty"` // the sandbox's, for what a refusal advises
 	Allow []string      `json:"allow,omitempty"`
 	Ports []api.PortMap `json:"ports,omitempty"`
 }

@@ -62,7 +62,10 @@ type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, e
 
 // New returns an empty table that records operations in db.
 func New(db *store.DB) *Table {
-	return &Table{db: db, handlers: map[string]handler{}, admitted: map[string]any{}, replays: map[string]func(json.RawMessage) (any, error){}}
+	return &Table{
+		db: db, handlers: map[string]handler{}, admitted: map[string]any{},
+		replays: map[string]func(json.RawMessage) (any, error){}, masks: map[string]func(any) (any, error){},
+	}
 }
 
 // Bind makes handle the implementation of m. It gets only parameters that
@@ -97,7 +100,14 @@ func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P
 		if err := api.CheckOperationID(*id); err != nil {
 			return nil, err
 		}
-		return t.once(ctx, opKey{caller.ID, *id}, fingerprint(m.Name, params), run, t.replays[m.Name])
+		var content any = params
+		if mask := t.masks[m.Name]; mask != nil {
+			var err error
+			if content, err = mask(params); err != nil {
+				return nil, err
+			}
+		}
+		return t.once(ctx, opKey{caller.ID, *id}, fingerprint(m.Name, content), run, t.replays[m.Name])
 	}
 }
 
@@ -110,6 +120,12 @@ func Refresh[P, R any](t *Table, m api.Method[P, R], update func(*R) error) {
 		}
 		return &result, update(&result)
 	}
+}
+
+// Mask has the calls of m recorded and compared by what mask makes of their
+// parameters. It is for those whose plain hash would let a guess be tested.
+func Mask[P, R any](t *Table, m api.Method[P, R], mask func(P) (P, error)) {
+	t.masks[m.Name] = func(params any) (any, error) { return mask(params.(P)) }
 }
 
 func explainFull(err error) error {
