@@ -113,3 +113,11 @@ type Address struct {
 	// Starter is the berth command that starts a daemon, with this BERTH_HOME.
 	Starter string `json:"starter"`
 }
+
+// The keeper's own methods. Neither has parameters or a result.
+const (
+	// MethodPause stops every other process in the sandbox, until MethodResume
+	// or the end of that connection. A runner that starts later is not stopped.
+	MethodPause  = "keeper.pause"
+	MethodResume = "keeper.resume"
+)

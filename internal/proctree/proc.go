@@ -13,6 +13,7 @@ import (
 const (
 	DaemonName = "berth-daemon"
 	HolderName = "berth-holder"
+	WardenName = "berth-warden"
 )
 
 // maxArgv is how many bytes of a process's arguments are read.
@@ -104,7 +105,7 @@ func (p proc) reread() (proc, bool) {
 
 // spared reports whether p must be left out of the tree that leader leads.
 func (p proc) spared(leader key) bool {
-	ours := func(name string) bool { return name == DaemonName || name == HolderName }
+	ours := func(name string) bool { return name == DaemonName || name == HolderName || name == WardenName }
 	return leader != confined && p.key() != leader && (ours(p.comm) || len(p.Argv) > 0 && ours(p.Argv[0]))
 }
 

@@ -1,0 +1,136 @@
+package warden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/keeper"
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/proxy"
+	"github.com/berth/berth/internal/rootfs"
+	"github.com/berth/berth/internal/tether"
+	"github.com/berth/berth/internal/unixsock"
+	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/wire"
+)
+
+type warden struct {
+	inside *inside
+	proxy  *proxy.Proxy
+	undo   []func() // for when all inside is gone, last first
+}
+
+// Main is the life of a process that Start started. It returns the exit status.
+func Main() int {
+	runtime.LockOSThread() // the keeper dies with the thread that started it
+	proctree.Spare(proctree.WardenName)
+	daemon, err := tether.Copy(3)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "berth: only the daemon starts wardens:", err)
+		return 1
+	}
+	syscall.Close(3)
+
+	w := new(warden)
+	defer w.close()
+	w.inside, err = startKeeper() // it needs no spec to get going
+	signals := make(chan os.Signal, 8)
+	// The rest are a terminal's. Catching them, unlike ignoring them, is not inherited.
+	signal.Notify(signals, askSignal, killSignal, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP)
+	var spec box.Spec
+	if _, err := tether.Receive(daemon, &spec); err != nil {
+		return 0
+	}
+	if err == nil {
+		err = w.start(spec)
+	}
+	if wire.CodeOf(err) == wire.CodeInternal {
+		err = wire.Errorf(api.CodeStartFailed, "sandbox %s cannot start: %w", spec.Name, err)
+	}
+	// If the daemon is gone, the next one may have taken this sandbox to be void.
+	if tether.Send(daemon, keeper.ReportOf(err), tether.None) != nil || err != nil {
+		return 1
+	}
+	daemon.Close()
+	for {
+		select {
+		case <-w.inside.exited:
+			return 0
+		case sig := <-signals:
+			switch sig {
+			case askSignal:
+				go w.inside.stop()
+			case killSignal:
+				w.inside.kill()
+			}
+		}
+	}
+}
+
+func (w *warden) start(spec box.Spec) error {
+	if err := lock(spec.Dir); err != nil {
+		return err
+	}
+	if err := rootfs.Prepare(spec); err != nil {
+		return err
+	}
+	charge := keeper.Charge{Transient: spec.Transient, Mapped: isRoot(), Rlimits: spec.Limits}
+	if spec.Limits != (api.SandboxLimit{}) {
+		if group, err := newCgroup(spec.ID, spec.Limits, w.inside.process.Pid); err == nil {
+			w.undo = append(w.undo, group.remove)
+			charge.Rlimits = api.SandboxLimit{}
+		} else if !errors.Is(err, errNoCgroup) {
+			slog.Warn("a sandbox gets rlimits in place of a cgroup", "sandbox", spec.Name, "error", err)
+		}
+	}
+	keepers, err := w.listen(spec.Socket)
+	if err != nil {
+		return err
+	}
+	if err := w.inside.setUp(spec, charge, keepers); err != nil {
+		return err
+	}
+	if w.proxy, err = proxy.New(spec.Dir, w.inside, spec.HostNet, spec.Network); err != nil {
+		return err
+	}
+	w.undo = append(w.undo, func() { w.proxy.Close() })
+	l, err := w.listen(spec.WardenSocket)
+	if err != nil {
+		return err
+	}
+	options := &wire.Options{Handler: w.call, Hello: wire.Hello{Name: box.WardenName, Version: version.String()}}
+	// The connections end with the process, which tells the daemon that the sandbox has stopped.
+	go unixsock.Serve(l, func(conn *net.UnixConn, _ int) { wire.NewPeer(conn, options) })
+	return nil
+}
+
+func (w *warden) listen(path string) (*net.UnixListener, error) {
+	l, err := unixsock.Listen(path)
+	if err == nil {
+		w.undo = append(w.undo, func() { l.Close() })
+	}
+	return l, err
+}
+
+func (w *warden) call(ctx context.Context, req *wire.Request) (any, error) {
+	return w.proxy.Serve(ctx, req)
+}
+
+func (w *warden) close() {
+	if w.inside != nil {
+		w.inside.kill()
+		<-w.inside.exited
+	}
+	for i := len(w.undo) - 1; i >= 0; i-- {
+		w.undo[i]()
+	}
+}
