@@ -28,7 +28,6 @@ const (
 	// The hook that wakes an idle Claude Code waits on this pipe, in the session's folder.
 	wakePipe    = "wake"
 	wakeTimeout = 20 * 24 * 60 * 60 // seconds; a JavaScript timer holds no more than 24 days
-	listedFile  = "tools-listed"
 	onToolBatch = "PostToolBatch"
 )
 
@@ -37,39 +36,41 @@ func (claude) parse(argv []string) (command, bool) {
 	return c, !c.runs(claudeSubcommands) && !c.has("-p --print -h --help -v --version --bg --background --desktop --cloud")
 }
 
-func (d claude) launch(_ context.Context, l launch) ([]string, error) {
-	settings, err := claudeSettings(l.take("--settings"), l.cwd)
+func (d claude) launch(ctx context.Context, l launch) ([]string, error) {
+	settings, err := claudeSettings(ctx, l.place, l.take("--settings"), l.cwd)
 	if err != nil {
 		return nil, err
 	}
-	pipe, hooks := filepath.Join(l.dir, wakePipe), child(settings, "hooks")
+	hooks := child(settings, "hooks")
 	for _, event := range []string{onStart, onPrompt, onToolCall, onPermission, onToolBatch, onStop} {
 		addHook(hooks, event, object{"command": l.hookCommand(), "timeout": hookTimeout})
 	}
 	for _, event := range []string{onStart, onPrompt, onStop} {
 		addHook(hooks, event, object{
-			"command": l.hookCommand("--wake", pipe), "timeout": wakeTimeout,
+			"command": l.hookCommand("--wake", filepath.Join(l.seenAt, wakePipe)), "timeout": wakeTimeout,
 			"asyncRewake": true, "rewakeSummary": "New mail", "rewakeMessage": "Notice:",
 		})
 	}
 	add(child(settings, "permissions"), "allow", "mcp__berth")
 
 	// In a file, the user's settings stay out of the process list.
-	file := filepath.Join(l.dir, "claude-settings.json")
+	const file = "claude-settings.json"
 	text, _ := json.Marshal(settings) // they were decoded from JSON
-	if err := os.WriteFile(file, text, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(l.dir, file), text, 0o600); err != nil {
 		return nil, err
 	}
+	pipe := filepath.Join(l.dir, wakePipe)
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	marker := filepath.Join(l.dir, listedFile)
-	_ = os.Remove(marker) // the last run's
+	if err := os.WriteFile(pipe+".lock", nil, 0o600); err != nil { // a sandboxed hook could not make it
+		return nil, err
+	}
 	servers, _ := json.Marshal(object{"mcpServers": object{"berth": object{
-		"command": l.berth, "args": []string{"agent-mcp", marker},
+		"command": l.berth, "args": []string{"agent-mcp"},
 		"alwaysLoad": true, // or the model would have to search for the tools
 	}}})
-	more := []string{"--mcp-config", string(servers), "--settings", file}
+	more := []string{"--mcp-config", string(servers), "--settings", filepath.Join(l.seenAt, file)}
 	if l.resume != "" {
 		d.forget(&l.command)
 		more = append(more, "--resume", l.resume)
@@ -83,7 +84,7 @@ func (claude) forget(c *command) {
 }
 
 // claudeSettings reads the user's --settings, of which only the last counts: JSON, or a file of it.
-func claudeSettings(given []string, cwd string) (settings object, err error) {
+func claudeSettings(ctx context.Context, p place, given []string, cwd string) (settings object, err error) {
 	if len(given) == 0 {
 		return object{}, nil
 	}
@@ -93,7 +94,7 @@ func claudeSettings(given []string, cwd string) (settings object, err error) {
 		if !filepath.IsAbs(last) {
 			last = filepath.Join(cwd, last)
 		}
-		text, err = os.ReadFile(last)
+		text, err = readFile(ctx, p, last)
 	}
 	if err == nil {
 		err = json.Unmarshal(text, &settings)
@@ -105,8 +106,8 @@ func claudeSettings(given []string, cwd string) (settings object, err error) {
 }
 
 // look finds the box between the screen's last two rules.
-func (claude) look(screen api.Screen, dir string) (v view) {
-	if _, err := os.Stat(filepath.Join(dir, listedFile)); err != nil { // a turn that began now would lack berth's tools
+func (claude) look(screen api.Screen, listed bool) (v view) {
+	if !listed { // a turn that began now would lack berth's tools
 		v.loading = 5 * time.Second
 	}
 	all := rows(screen.Text)
@@ -187,6 +188,7 @@ func (claude) wake(_ context.Context, s sleeper) bool {
 		return false
 	}
 	defer pipe.Close()
+	_ = pipe.SetWriteDeadline(time.Now().Add(time.Second)) // the agent's side may have filled it
 	_, err = pipe.WriteString("\n")
 	return err == nil
 }

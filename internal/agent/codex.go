@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/runner"
 )
 
 // codex drives Codex.
@@ -47,7 +50,7 @@ func (d codex) launch(ctx context.Context, l launch) ([]string, error) {
 	whole := object{"output_token_limit": 100_000} // or it cuts the middle out of a long message
 	server := object{
 		"command": l.berth, "args": []string{"mcp"}, "default_tools_approval_mode": "approve", "required": true, "tool_timeout_sec": 3600,
-		"env_vars": []string{"BERTH_HOME", "BERTH_SESSION", "XDG_STATE_HOME", "XDG_CONFIG_HOME"}, // it passes on few others
+		"env_vars": []string{"BERTH_HOME", "BERTH_SESSION", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}, // it passes on few others
 		"tools":    object{"session_link_inbox": whole, "session_link_wait": whole},
 	}
 	switch {
@@ -93,16 +96,23 @@ func codexHooks(c *command) object {
 func trustHooks(ctx context.Context, l launch, hooks object) error {
 	ctx, cancel := context.WithTimeout(ctx, helperWait)
 	defer cancel()
-	cmd := helper(ctx, l.path, l.cwd, l.env, slices.Concat(l.program[1:], []string{"-c", override("hooks", hooks), "app-server"}))
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+	stdin, in, err := os.Pipe()
+	if err != nil {
 		return err
 	}
+	defer stdin.Close()
+	out, stdout := io.Pipe()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		argv := slices.Concat([]string{l.path}, l.program[1:], []string{"-c", override("hooks", hooks), "app-server"})
+		stdout.CloseWithError(l.place.run(ctx, runner.Command{Argv: argv, Cwd: l.cwd, Env: l.env, Stdin: stdin, Stdout: stdout}))
+	}()
 	defer func() {
 		in.Close()
 		time.AfterFunc(time.Second, cancel)
-		_ = cmd.Wait() // the answer is all that matters
+		_, _ = io.Copy(io.Discard, out) // the answer is all that matters
+		<-ended
 	}()
 	cwd, _ := json.Marshal(l.cwd)
 	fmt.Fprintf(in, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"berth","version":"1"}}}
@@ -139,7 +149,7 @@ func trustHooks(ctx context.Context, l launch, hooks object) error {
 
 // look finds the box by its marker, which has a style of its own. The same
 // marker before an old prompt or a choice shares its style with what follows.
-func (codex) look(screen api.Screen, _ string) (v view) {
+func (codex) look(screen api.Screen, _ bool) (v view) {
 	if screen.Title == "" { // it paints a box at once, and its first dialogs only later
 		v.loading = 15 * time.Second
 	}

@@ -15,10 +15,12 @@ type driver interface {
 	parse(argv []string) (c command, interactive bool)
 	// launch returns the command line with berth's hooks and MCP server beside the user's own.
 	launch(ctx context.Context, l launch) ([]string, error)
+	// kit says what it needs in a sandbox.
+	kit(g guest) kit
 	// forget removes from a command its prompt, and all that picks a conversation.
 	forget(c *command)
-	// look reads a screen, whose text has its styles. dir is the session's folder.
-	look(screen api.Screen, dir string) view
+	// look reads a screen, whose text has its styles. listed says that the agent has asked for berth's tools.
+	look(screen api.Screen, listed bool) view
 	// read tells what one line of the transcript means.
 	read(line []byte) record
 	// carriesMail reports whether what a hook prints for an event reaches the model, and only once.
@@ -41,6 +43,9 @@ const (
 	onToolCall   = "PreToolUse" // only for berth's own tools, to keep subagents from them
 )
 
+// OnToolsListed is the event with which berth's MCP server tells that the agent has its tools.
+const OnToolsListed = "ToolsListed"
+
 const (
 	ownTools    = "mcp__berth__.*"
 	hookTimeout = 30 // seconds; a hook gives up by itself long before
@@ -52,7 +57,9 @@ type launch struct {
 	path   string // of the program
 	cwd    string
 	env    map[string]string
-	dir    string // the session's folder in the home
+	place  place
+	dir    string // a folder that the daemon writes and the agent reads
+	seenAt string // the path by which the agent does
 	berth  string // the path of the berth command
 	resume string // the conversation to go on with, in place of any that the command names
 }

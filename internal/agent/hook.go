@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
@@ -23,7 +22,13 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 	defer a.poked.Ring()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := a.catchUp(); err != nil || !a.state.Load().owns(p) {
+	if p.Event == OnToolsListed {
+		return result, a.update(func(_ *store.Tx, st *state) error {
+			st.Listed = true
+			return nil
+		})
+	}
+	if err := a.catchUp(); err != nil || !a.owns(ctx, p) {
 		return result, err
 	}
 	if a.driver.carriesMail(p.Event) && ctx.Err() == nil {
@@ -66,11 +71,12 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 
 // owns reports whether a hook is from the session's agent and the conversation
 // that it shows, and not from an agent that it started, or a side conversation.
-func (st *state) owns(p api.HookParams) bool {
+func (a *agent) owns(ctx context.Context, p api.HookParams) bool {
+	st := a.state.Load()
 	switch {
 	case st.PID == 0:
 		return true
-	case st.PID != p.PID && syscall.Kill(st.PID, 0) == nil:
+	case st.PID != p.PID && a.place.alive(ctx, st.PID):
 		return false
 	case p.Conversation == st.Conversation, p.Source == "clear":
 		return true

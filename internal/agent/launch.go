@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -59,6 +60,11 @@ func (*Service) Anew(kind string, argv []string) []string {
 
 // prepare rewrites an agent's launch, and begins to follow the run.
 func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
+	if l.Box != nil {
+		if err := s.equip(ctx, l); err != nil {
+			return err
+		}
+	}
 	if l.Session.Agent == "" {
 		return nil
 	}
@@ -68,6 +74,12 @@ func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 		return err
 	}
 	st := state{Session: l.Session.ID, Run: l.Session.Run + 1, Kind: l.Session.Agent, Bridged: l.Session.Headless, Conversation: last.Conversation}
+	if l.Box != nil {
+		st.Sandbox, st.Gate = l.Session.SandboxID, l.Box.Gate
+		if err := os.MkdirAll(st.Gate, 0o700); err != nil {
+			return err
+		}
+	}
 	if st.Bridged {
 		st.is(api.ActivityUnknown, starting, sourceProtocol)
 		s.bridge(l, st.Conversation)
@@ -88,15 +100,23 @@ func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 }
 
 // berth returns the path by which a session runs berth, whatever is upgraded meanwhile.
-func (s *Service) berth() string { return filepath.Join(s.home.Bin(), "berth") }
+func (s *Service) berth(l *session.Launch) string {
+	if l.Box != nil {
+		return box.Berth
+	}
+	return filepath.Join(s.home.Bin(), "berth")
+}
+
+// folder returns where the daemon keeps the files that an agent reads.
+func (s *Service) folder(st *state) string { return cmp.Or(st.Gate, s.home.Session(st.Session)) }
 
 // bridge puts berth's bridge between the session and its agent.
 func (s *Service) bridge(l *session.Launch, conversation string) {
-	bridge := []string{s.berth(), "bridge", l.Session.Agent}
+	bridge := []string{s.berth(l), "bridge", l.Session.Agent}
 	if conversation != "" {
 		bridge = append(bridge, "--resume", conversation)
 	}
-	l.Path, l.Argv = s.berth(), slices.Concat(bridge, []string{"--", l.Path}, l.Argv[1:])
+	l.Path, l.Argv = bridge[0], slices.Concat(bridge, []string{"--", l.Path}, l.Argv[1:])
 }
 
 // drive has the agent's driver rewrite the command line. A restart goes on with the last run's conversation, if it left one.
@@ -105,12 +125,20 @@ func (s *Service) drive(ctx context.Context, l *session.Launch, st *state, last 
 	c, _ := driver.parse(l.Argv)
 	st.is(api.ActivityUnknown, starting, sourceScreen)
 	st.Began, st.Program, st.Conversation = time.Now(), append([]string{l.Path}, c.program[1:]...), ""
-	if _, err := os.Stat(last.Transcript); err == nil && last.Resumable {
+	place, seenAt := s.placeOf(st.Sandbox), l.Dir
+	defer place.close()
+	if l.Box != nil {
+		seenAt = filepath.Join(box.GatePath, st.Session)
+	}
+	ctx, cancel := context.WithTimeout(ctx, helperWait)
+	defer cancel()
+	if last.Resumable && exists(ctx, place, last.Transcript) {
 		st.Conversation, st.Transcript, st.Offset, st.Resumable = last.Conversation, last.Transcript, last.Offset, true
 		st.Halted = last.Halted || last.Turn
 	}
 	l.Argv, err = driver.launch(ctx, launch{
-		command: c, path: l.Path, cwd: l.Session.Cwd, env: l.Env, dir: l.Dir, berth: s.berth(), resume: st.Conversation,
+		command: c, path: l.Path, cwd: l.Session.Cwd, env: l.Env,
+		place: place, dir: s.folder(st), seenAt: seenAt, berth: s.berth(l), resume: st.Conversation,
 	})
 	return err
 }

@@ -14,7 +14,7 @@ func TestCodexBoxIsEmptyOnlyWithItsPlaceholder(t *testing.T) {
 		"\n  DRAFT":   false,
 	} {
 		screen := api.Screen{Title: "work", Text: "\n\x1b[0;1m›\x1b[0m" + box + "\n\n  footer", CursorRow: 1, CursorCol: 2}
-		if v := (codex{}).look(screen, ""); !v.box || v.empty() != empty {
+		if v := (codex{}).look(screen, false); !v.box || v.empty() != empty {
 			t.Errorf("%q looks like %+v", box, v)
 		}
 	}

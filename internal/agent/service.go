@@ -13,10 +13,13 @@ package agent
 import (
 	"context"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
@@ -45,11 +48,12 @@ type Mail interface {
 
 // A Service drives the agents of one home.
 type Service struct {
-	home     home.Home
-	db       *store.DB
-	events   *events.Log
-	sessions *session.Service
-	mail     Mail
+	home      home.Home
+	db        *store.DB
+	events    *events.Log
+	sessions  *session.Service
+	mail      Mail
+	sandboxes Sandboxes
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
@@ -96,7 +100,7 @@ func (s *Service) Close() {
 
 // follow looks after a run until it is over and settled.
 func (s *Service) follow(st state) {
-	a := &agent{Service: s, id: st.Session, done: make(chan struct{})}
+	a := &agent{Service: s, id: st.Session, place: s.placeOf(st.Sandbox), done: make(chan struct{})}
 	if a.state.Store(&st); !st.Bridged {
 		a.driver = drivers[st.Kind]
 	}
@@ -106,6 +110,12 @@ func (s *Service) follow(st state) {
 	s.mu.Unlock()
 	s.work.Go(func() {
 		defer close(a.done)
+		defer a.place.close()
+		if st.Gate != "" {
+			followed := filepath.Join(st.Gate, box.FollowedName)
+			_ = os.WriteFile(followed, nil, 0o600) // else the agent does not replace a daemon that is killed
+			defer os.Remove(followed)
+		}
 		var watching sync.WaitGroup
 		if a.started(st.Run) {
 			if a.driver != nil {

@@ -46,7 +46,9 @@ type state struct {
 	Run     int    `json:"run"`
 	Kind    string `json:"kind"`
 	Bridged bool   `json:"bridged,omitempty"`
-	Over    bool   `json:"over"` // the run has ended, and is settled
+	Sandbox string `json:"sandbox,omitempty"` // the id of the one that it runs in
+	Gate    string `json:"gate,omitempty"`    // the session's folder there, on the host
+	Over    bool   `json:"over"`              // the run has ended, and is settled
 	api.ActivityChange
 	Conversation string `json:"conversation,omitempty"`
 	Final        string `json:"final,omitempty"` // the last turn's answer
@@ -62,6 +64,7 @@ type state struct {
 	Transcript string    `json:"transcript,omitempty"`
 	Offset     int64     `json:"offset,omitempty"`    // how much of it has been applied
 	Resumable  bool      `json:"resumable,omitempty"` // it holds a conversation
+	Listed     bool      `json:"listed,omitempty"`    // it has asked for berth's tools
 	Ready      bool      `json:"ready,omitempty"`     // it has finished starting
 	Turn       bool      `json:"turn,omitempty"`      // one is under way
 	Said       string    `json:"said,omitempty"`      // last, in this turn
@@ -126,6 +129,7 @@ type agent struct {
 	end  context.CancelFunc
 	done chan struct{} // closed once nothing looks after it
 
+	place    place
 	driver   driver    // nil under a bridge
 	poked    bell.Bell // when the terminal deserves a look
 	fetching turns.Locks[struct{}]

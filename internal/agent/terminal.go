@@ -91,7 +91,7 @@ func (t *terminal) step() error {
 	if err != nil {
 		return err
 	}
-	now, view := time.Now(), t.driver.look(screen, t.home.Session(t.id))
+	now, view := time.Now(), t.driver.look(screen, t.state.Load().Listed)
 	if screen.Offset != t.screen.Offset {
 		t.outputAt = now
 	}

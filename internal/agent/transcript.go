@@ -2,45 +2,57 @@ package agent
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/store"
 )
 
-// recordsPerCommit bounds the work of one transaction.
-const recordsPerCommit = 256
+const (
+	// recordsPerCommit bounds the work of one transaction.
+	recordsPerCommit = 256
+	// A line of a transcript that is longer than maxLine is read as pieces, which mean nothing.
+	maxLine = 32 << 20
+	// readWait bounds one reading of a transcript.
+	readWait = 30 * time.Second
+)
 
 // readTranscript calls each with every whole line from an offset on, and the offset after it.
-func readTranscript(path string, offset int64, each func(line []byte, next int64) error) error {
-	f, err := os.Open(path)
+func readTranscript(ctx context.Context, p place, path string, offset int64, each func(line []byte, next int64) error) error {
+	ctx, cancel := context.WithTimeout(ctx, readWait)
+	defer cancel()
+	f, err := p.open(ctx, path, offset)
 	if errors.Is(err, fs.ErrNotExist) { // until its first turn
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer f.Close()
-	if size, err := f.Seek(0, io.SeekEnd); err != nil || size <= offset {
-		return err
-	}
-	for lines := bufio.NewReader(io.NewSectionReader(f, offset, 1<<62)); ; {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		offset += int64(len(line))
-		if err := each(line, offset); err != nil {
+	lines := bufio.NewScanner(f)
+	lines.Buffer(nil, maxLine)
+	lines.Split(wholeLines)
+	for lines.Scan() {
+		offset += int64(len(lines.Bytes()))
+		if err := cmp.Or(ctx.Err(), each(lines.Bytes(), offset)); err != nil {
 			return err
 		}
 	}
+	return lines.Err()
+}
+
+// wholeLines leaves out a last line that is still being written.
+func wholeLines(data []byte, _ bool) (n int, line []byte, err error) {
+	if n = bytes.IndexByte(data, '\n') + 1; n == 0 && len(data) < maxLine {
+		return 0, nil, nil
+	}
+	n = cmp.Or(n, len(data))
+	return n, data[:n], nil
 }
 
 // prove marks as received the messages whose proof is in what the model was shown.
@@ -57,8 +69,10 @@ func (s *Service) Recheck(ctx context.Context, session string) error {
 	if err != nil || st.Transcript == "" {
 		return err
 	}
-	return readTranscript(st.Transcript, 0, func(line []byte, _ int64) error {
-		return cmp.Or(ctx.Err(), s.prove(session, drivers[st.Kind].read(line).shown))
+	place := s.placeOf(st.Sandbox)
+	defer place.close()
+	return readTranscript(ctx, place, st.Transcript, 0, func(line []byte, _ int64) error {
+		return s.prove(session, drivers[st.Kind].read(line).shown)
 	})
 }
 
@@ -85,7 +99,7 @@ func (a *agent) catchUp() error {
 		})
 	}
 	a.read = max(a.read, st.Offset)
-	err := readTranscript(st.Transcript, a.read, func(line []byte, next int64) error {
+	err := readTranscript(a.ctx, a.place, st.Transcript, a.read, func(line []byte, next int64) error {
 		r := a.driver.read(line)
 		if err := a.prove(a.id, r.shown); err != nil {
 			return err

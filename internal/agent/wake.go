@@ -71,7 +71,7 @@ func (t *terminal) sameConversation(then rest) bool {
 func (t *terminal) wake() error {
 	t.due = true
 	st := t.state.Load()
-	s := sleeper{dir: t.home.Session(t.id), halted: st.Halted, run: t.runProgram}
+	s := sleeper{dir: t.folder(st), halted: st.Halted, run: t.runProgram}
 	if st.Resumable && t.sameConversation(st.Rest) {
 		s.conversation = st.Conversation
 	}

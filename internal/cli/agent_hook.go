@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,11 +26,14 @@ const hookWait = 4 * time.Second
 // it prints nothing and exits 0, since anything else would disturb the agent.
 func (a *app) hookCommand() *cobra.Command {
 	var pipe string
+	var pid int
 	cmd := &cobra.Command{Use: "hook", Short: "Serve an agent's hook", Hidden: true, Args: cobra.NoArgs}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		a.began = true
 		var in hookInput
 		switch {
+		case pid != 0:
+			return syscall.Kill(pid, 0)
 		case json.NewDecoder(os.Stdin).Decode(&in) != nil:
 		case pipe != "":
 			if in.Subagent == "" && awaitWake(pipe) {
@@ -45,6 +49,7 @@ func (a *app) hookCommand() *cobra.Command {
 		return nil
 	}
 	cmd.Flags().StringVar(&pipe, "wake", "", "wait until the daemon writes to this `PIPE`, and wake the agent")
+	cmd.Flags().IntVar(&pid, "alive", 0, "only tell whether there is a process with this `PID`")
 	return cmd
 }
 
@@ -99,10 +104,14 @@ func (a *app) hook(ctx context.Context, in hookInput) {
 }
 
 // agentMCPCommand is berth mcp for an agent that does not wait for its tools.
-// It creates a file, for the agent's driver, once their list has gone out.
+// It tells the agent's driver once their list has gone out.
 func (a *app) agentMCPCommand() *cobra.Command {
-	cmd := a.local("agent-mcp FILE", "Serve MCP tools, and tell when they are listed", func(ctx context.Context, args []string) error {
-		return a.serveMCP(ctx, &announcer{os.Stdout, args[0]})
+	cmd := a.local("agent-mcp", "Serve MCP tools, and tell when they are listed", func(ctx context.Context, _ []string) error {
+		return a.serveMCP(ctx, announcer{os.Stdout, sync.OnceFunc(func() {
+			soon, cancel := context.WithTimeout(ctx, hookWait)
+			defer cancel()
+			_, _ = client.Do(soon, a.client, api.AgentHook, api.HookParams{Event: agent.OnToolsListed}) // else the driver waits a little longer
+		})})
 	})
 	cmd.Hidden = true
 	return cmd
@@ -110,14 +119,13 @@ func (a *app) agentMCPCommand() *cobra.Command {
 
 type announcer struct {
 	io.Writer
-	file string // until it has been created
+	listed func()
 }
 
-func (a *announcer) Write(p []byte) (int, error) {
+func (a announcer) Write(p []byte) (int, error) {
 	n, err := a.Writer.Write(p)
-	if a.file != "" && bytes.Contains(p, []byte(`"inputSchema"`)) {
-		_ = os.WriteFile(a.file, nil, 0o600) // without it, the driver waits a little longer
-		a.file = ""
+	if bytes.Contains(p, []byte(`"inputSchema"`)) {
+		go a.listed()
 	}
 	return n, err
 }
@@ -125,7 +133,7 @@ func (a *announcer) Write(p []byte) (int, error) {
 // awaitWake waits for the daemon's signal, unless another hook already does. It
 // holds no connection, so the daemon may come and go meanwhile.
 func awaitWake(pipe string) bool {
-	lock, err := os.OpenFile(pipe+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	lock, err := os.OpenFile(pipe+".lock", os.O_RDONLY|os.O_CREATE, 0o600) // a sandbox sees it read-only
 	if err != nil {
 		return false
 	}

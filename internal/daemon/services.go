@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
 	"github.com/berth/berth/internal/project"
+	"github.com/berth/berth/internal/sandbox"
+	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 )
@@ -23,6 +25,10 @@ func schemas() []store.Schema {
 		project.Schema,
 		mail.Schema,
 		agent.Schema,
+		secret.Schema,
+		sandbox.Schema,
+		sandbox.LayerSchema,
+		sandbox.NetworkSchema,
 	}
 }
 
@@ -38,13 +44,18 @@ type service interface {
 func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table) (_ *session.Service, stop func(), err error) {
 	sessions := session.New(h, db, log)
 	branches := branch.New(h, db, log, sessions) // the first extension
+	secrets := secret.New(h, db, log)
+	secrets.Bind(table)
+	sandboxes := sandbox.New(h, db, log, sessions, secrets)
 	projects := project.New(db, log)
 	projects.Bind(table)
 	post := mail.New(db, log, sessions, projects)
 	agents := agent.New(h, db, log, sessions, post) // the last extension
 	post.SetAgents(agents)
+	post.SetSandboxes(sandboxes)
+	agents.SetSandboxes(sandboxes)
 
-	services := []service{sessions, branches, post, agents}
+	services := []service{sandboxes, sessions, branches, post, agents}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

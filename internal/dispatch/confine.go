@@ -13,8 +13,11 @@ func Confined(session, sandbox string) Caller {
 	return Caller{ID: session, Sandbox: sandbox, May: Owner.May}
 }
 
+// A Handler implements a method.
+type Handler[P, R any] = func(context.Context, P) (R, error)
+
 // A Guard serves a confined caller in place of a method's handler, which it may call.
-type Guard[P, R any] func(ctx context.Context, p P, handle func(context.Context, P) (R, error)) (R, error)
+type Guard[P, R any] func(ctx context.Context, p P, handle Handler[P, R]) (R, error)
 
 // Admit opens m to confined callers: through guard, or if that is nil, as it is.
 func Admit[P, R any](t *Table, m api.Method[P, R], guard Guard[P, R]) { t.admitted[m.Name] = guard }

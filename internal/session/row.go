@@ -100,6 +100,16 @@ func (s *Service) find(ref string) (row, error) {
 		return row{}, wire.Errorf(wire.CodeInvalidArgument, "name a session; berth ls -a lists them")
 	}
 	s.launches.await(ref)
+	return s.lookUp(ref)
+}
+
+// Peek is Show without the wait for launches under way, for a caller that may be part of one.
+func (s *Service) Peek(ref string) (api.Session, error) {
+	r, err := s.lookUp(ref)
+	return r.Session, err
+}
+
+func (s *Service) lookUp(ref string) (row, error) {
 	rows, err := selectRows(s.db, "WHERE run > 0 AND (id = ?1 OR name = ?1)", ref)
 	if i := slices.IndexFunc(rows, func(r row) bool { return r.ID == ref }); i >= 0 {
 		return s.current(rows[i]), nil

@@ -1,0 +1,237 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/wire"
+)
+
+// A kit is what one kind of agent needs in a sandbox.
+type kit struct {
+	// hosts are its vendor's, and urls are where its user has pointed it.
+	hosts, urls []string
+	// keys are the variables that hold a credential, of which it needs one unless it is keyless.
+	keys    []string
+	keyless bool
+	// login is where, in its HOME, it keeps a sign-in. The host's is never read.
+	login string
+	// hint says how to come by a credential.
+	hint string
+	// passes reports whether it gets a variable of the caller's.
+	passes func(name string) bool
+	files  []setting
+}
+
+// A setting is a file in the sandbox's HOME.
+type setting struct {
+	name   string
+	source string // the host's file that it is made from
+	// content returns what to write, or nil, given what is there, or nil.
+	content func(old []byte) []byte
+}
+
+// A guest is an agent that is about to start in a sandbox.
+type guest struct {
+	command
+	host map[string]string // the caller's variables
+	env  map[string]string // its own
+	// from are the host's folders that its own stands for, and folders are its own.
+	from, folders []string
+	terminal      bool
+}
+
+// variable returns what the agent will have in a variable that is passed on.
+func (g guest) variable(name string) string { return cmp.Or(g.env[name], g.host[name]) }
+
+// equippedFile marks, in its folder, a session that got a kit, since --agent none is not stored.
+const equippedFile = "equipped"
+
+// equip gives a known agent in a sandbox its hosts, settings and credential,
+// with or without its terminal interface. A session that was created from
+// inside keeps what its creator had, and brings the sandbox nothing.
+func (s *Service) equip(ctx context.Context, l *session.Launch) error {
+	kind, mark := cmp.Or(l.Session.Agent, filepath.Base(l.Argv[0])), filepath.Join(l.Dir, equippedFile)
+	driver, fromInside := drivers[kind], l.HostEnv[box.SocketVariable] != ""
+	if _, unmarked := os.Stat(mark); driver == nil || !fromInside && (l.Params == nil && unmarked != nil || l.Params != nil && l.Params.Agent == api.AgentNone) {
+		return nil
+	}
+	sandbox, err := s.sandboxes.Describe(l.Session.SandboxID)
+	if err != nil {
+		return err
+	}
+	g := guest{host: l.HostEnv, env: l.Env, folders: []string{sandbox.Dir, l.Session.Cwd}, terminal: l.Session.Agent != "" && !l.Session.Headless}
+	if g.command, _ = driver.parse(l.Argv); l.Params != nil && l.Params.In == "" {
+		g.from = []string{l.Params.Cwd} // which a worktree has replaced
+	}
+	g.from = append(g.from, sandbox.Dir)
+	k := driver.kit(g)
+	variables, err := s.passVariables(k, g, !fromInside)
+	if err == nil && (!fromInside || k.hasKey(g.env)) {
+		err = os.WriteFile(mark, nil, 0o600)
+	}
+	if err != nil || fromInside {
+		return err
+	}
+
+	in := &inside{sandboxes: s.sandboxes, id: sandbox.ID}
+	defer in.close()
+	ctx, cancel := context.WithTimeout(ctx, helperWait)
+	defer cancel()
+	if !k.keyless && !k.hasKey(g.env) && !exists(ctx, in, filepath.Join(sandbox.Home, k.login)) {
+		return wire.Errorf(api.CodeStartFailed, "%s has no credential for its sandbox, and berth never copies a sign-in: set %s, or store it with berth secret set %s%s",
+			kind, strings.Join(k.keys, " or "), k.keys[0], k.hint)
+	}
+	var rules, sources []string
+	if l.Params != nil { // a restart does not undo the owner's deny
+		if sources, err = copySettings(ctx, in, sandbox, k.files); err != nil {
+			return fmt.Errorf("give %s its settings: %w", kind, err)
+		}
+		if sandbox.Net != api.NetHost {
+			rules = k.rules()
+		}
+	}
+	return s.sandboxes.Give(ctx, sandbox.ID, rules, variables, sources)
+}
+
+func (k kit) hasKey(env map[string]string) bool {
+	return slices.ContainsFunc(k.keys, func(name string) bool { return env[name] != "" })
+}
+
+// passVariables adds to the guest's variables, and returns the names that it
+// added. A credential that the user chose for the sandbox comes first, then the
+// caller's, then a stored one.
+func (s *Service) passVariables(k kit, g guest, secrets bool) (added []string, err error) {
+	chosen := k.hasKey(g.env)
+	for _, name := range slices.Sorted(maps.Keys(g.host)) {
+		if _, set := g.env[name]; !set && g.host[name] != "" && (k.passes(name) || !chosen && slices.Contains(k.keys, name)) {
+			g.env[name], added = g.host[name], append(added, name)
+		}
+	}
+	for _, name := range k.keys {
+		if !secrets || k.hasKey(g.env) {
+			break
+		}
+		value, found, err := s.sandboxes.Secret(name)
+		if err != nil {
+			return nil, err
+		} else if found {
+			g.env[name], added = value, append(added, name)
+		}
+	}
+	return added, nil
+}
+
+// rules returns the network rules for the kit's hosts and URLs.
+func (k kit) rules() []string {
+	rules := slices.Clone(k.hosts)
+	for _, text := range k.urls {
+		u, err := url.Parse(text)
+		if err != nil || u.Hostname() == "" || strings.Contains(u.Host, "*") {
+			continue // the agent will say what is wrong with it
+		}
+		name := u.Hostname()
+		if name == "localhost" {
+			name = "127.0.0.1"
+		}
+		port := "443"
+		if u.Scheme == "http" {
+			port = "80"
+		}
+		if !slices.Contains(k.hosts, u.Host) {
+			rules = append(rules, net.JoinHostPort(name, cmp.Or(u.Port(), port)))
+		}
+	}
+	return rules
+}
+
+// copySettings writes the files, and returns the host's that went into them.
+func copySettings(ctx context.Context, in *inside, sandbox api.Sandbox, files []setting) (sources []string, err error) {
+	for _, f := range files {
+		path := filepath.Join(sandbox.Home, f.name)
+		if slices.ContainsFunc(sandbox.Mounts, func(m api.Mount) bool { return within(m.Path, path) && !within(m.Path, sandbox.Home) }) {
+			continue // it is the host's own
+		}
+		old, err := readFile(ctx, in, path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		text := f.content(old)
+		if text == nil {
+			continue
+		}
+		if err := in.write(ctx, path, text); err != nil {
+			return nil, err
+		}
+		if _, err := os.Stat(f.source); err == nil && old == nil {
+			sources = append(sources, f.source)
+		}
+	}
+	return sources, nil
+}
+
+// within reports whether path is dir, or lies in it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// hostFile returns a file of the user's, or nil. An agent starts without one that cannot be read.
+func hostFile(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
+		return nil
+	}
+	text, _ := readFile(context.Background(), host{}, path)
+	return text
+}
+
+// once is a setting that is made from the host's file, where the sandbox has none yet.
+func once(name, source string, convert func([]byte) []byte) setting {
+	return setting{name, source, func(old []byte) []byte {
+		if text := hostFile(source); old == nil && text != nil {
+			return convert(text)
+		}
+		return nil
+	}}
+}
+
+// harmless returns an object's switches and numbers, which can hold neither a
+// credential nor a path, and whatever is under the listed keys.
+func harmless(o object, keys string) object {
+	kept := object{}
+	for key, value := range o {
+		switch value.(type) {
+		case bool, float64, int64:
+		default:
+			if !listed(keys, key) {
+				continue
+			}
+		}
+		kept[key] = value
+	}
+	return kept
+}
+
+// trusts reports whether the user has told the agent to trust the host's folder
+// that the guest's stands for: projects has one around it with a field set to a value.
+func (g guest) trusts(projects object, field string, value any) bool {
+	for dir := range projects {
+		if child(projects, dir)[field] == value && slices.ContainsFunc(g.from, func(from string) bool { return within(dir, from) }) {
+			return true
+		}
+	}
+	return g.folders[0] == "/workspace" // none of the host's
+}
