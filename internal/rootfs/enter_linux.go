@@ -3,8 +3,10 @@ package rootfs
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,16 +59,16 @@ func Enter(spec box.Spec, trees []Tree) (Loader, error) {
 			return "", err
 		}
 	}
-	if err := own.finish(&t); err != nil {
-		return "", err
+	// What the sandbox has put in the way of these is its own affair, and must not keep it from starting.
+	for _, path := range slices.Sorted(maps.Keys(spec.Links)) {
+		_ = t.link(path, spec.Links[path])
 	}
-	for _, dir := range spec.Folders {
-		// What the sandbox has put in a folder's place is its own affair, and must not keep it from starting.
+	for _, dir := range append([]string{"/tmp"}, spec.Folders...) {
 		if os.MkdirAll(filepath.Dir(dir), 0o755) == nil {
 			_ = unix.Mkdir(dir, folderMode(dir))
 		}
 	}
-	return own.loader, nil
+	return own.loader, own.finish(&t)
 }
 
 func folderMode(dir string) uint32 {
