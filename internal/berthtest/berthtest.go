@@ -42,7 +42,13 @@ func Main(m *testing.M) {
 }
 
 // Binary returns berth, built once, with the race detector if the test has it.
-func Binary(t testing.TB) string { return Release(t, "1.0.0") }
+// BERTH_TEST_BINARY names one that is built already, for a user who cannot build.
+func Binary(t testing.TB) string {
+	if path := os.Getenv("BERTH_TEST_BINARY"); path != "" {
+		return path
+	}
+	return Release(t, "1.0.0")
+}
 
 // Release is Binary with another version number.
 func Release(t testing.TB, version string) string {
@@ -65,6 +71,16 @@ func Release(t testing.TB, version string) string {
 	return path
 }
 
+// Work returns a new folder in the user's home, which unlike that a sandbox can be given.
+func (b *Berth) Work(name string) string {
+	b.t.Helper()
+	dir := filepath.Join(b.Dir, name)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		b.t.Fatal(err)
+	}
+	return dir
+}
+
 // A Berth is one user's installation.
 type Berth struct {
 	t testing.TB
@@ -79,7 +95,7 @@ type Berth struct {
 }
 
 // New returns an installation with nothing running. When the test ends, so do
-// its sessions and its daemon.
+// its sessions, its sandboxes and its daemon.
 func New(t testing.TB) *Berth {
 	t.Helper()
 	binary := Binary(t)
@@ -191,6 +207,13 @@ func (b *Berth) cleanUp() {
 	_ = os.Remove(filepath.Join(b.Home, "config.toml")) // a test may have broken it
 	if entries, _ := os.ReadDir(home.Home{Dir: b.Home}.Sessions()); len(entries) > 0 {
 		args := []string{"stop", "--grace", "0"}
+		for _, entry := range entries {
+			args = append(args, entry.Name())
+		}
+		b.Try(args...)
+	}
+	if entries, _ := os.ReadDir(home.Home{Dir: b.Home}.Sandboxes()); len(entries) > 0 {
+		args := []string{"sandbox", "rm", "--force"}
 		for _, entry := range entries {
 			args = append(args, entry.Name())
 		}

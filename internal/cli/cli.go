@@ -13,13 +13,18 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/daemon"
 	"github.com/berth/berth/internal/holder"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/keeper"
 	"github.com/berth/berth/internal/launcher"
+	"github.com/berth/berth/internal/layer"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
 )
 
@@ -28,6 +33,14 @@ func Main() int {
 	switch os.Args[0] {
 	case proctree.HolderName:
 		return holder.Main()
+	case box.WardenName:
+		return warden.Main()
+	case box.KeeperName:
+		return keeper.Main()
+	case box.RunnerName:
+		return keeper.Runner(runner.Main)
+	case layer.CopierName:
+		return layer.Main()
 	case proctree.DaemonName:
 		if err := launcher.Started(daemon.Run); err != nil {
 			fmt.Fprintln(os.Stderr, "berth:", err)
@@ -93,6 +106,7 @@ func (a *app) root() *cobra.Command {
 		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},
 		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
+		{"Sandboxes:", a.sandboxCommands()},
 		{"berth itself:", []*cobra.Command{a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -15,11 +15,11 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-// each acts on several sessions at once, and prints those that it worked for.
+// each acts on several sessions or sandboxes at once, and prints those that it worked for.
 // One failure does not spare the others, unless it shows that --op was used for
 // something else.
-func (a *app) each(refs []string, do func(ref string, op api.Op) (api.Session, error), text func([]api.Session) string) error {
-	results, errs := make([]api.Session, len(refs)), make([]error, len(refs))
+func each[T any](a *app, refs []string, do func(ref string, op api.Op) (T, error), text func([]T) string) error {
+	results, errs := make([]T, len(refs)), make([]error, len(refs))
 	var scope string
 	if a.op != "" && len(refs) > 1 {
 		scope = fmt.Sprintf("%.16x", sha256.Sum256([]byte(strings.Join(refs, "\x00"))))
@@ -42,7 +42,7 @@ func (a *app) each(refs []string, do func(ref string, op api.Op) (api.Session, e
 	}
 	calls.Wait()
 
-	done := []api.Session{}
+	done := []T{}
 	var failure error
 	for i, err := range errs {
 		if err == nil {
@@ -62,7 +62,7 @@ func (a *app) each(refs []string, do func(ref string, op api.Op) (api.Session, e
 	return failure
 }
 
-func silent([]api.Session) string { return "" }
+func silent[T any]([]T) string { return "" }
 
 func names(sessions []api.Session) string {
 	var b strings.Builder
@@ -76,7 +76,7 @@ func (a *app) stopCommand() *cobra.Command {
 	var p api.StopParams
 	var grace duration
 	cmd := a.changing("stop SESSION…", "End sessions, with every process in them", func(ctx context.Context, args []string) error {
-		return a.each(args, func(ref string, op api.Op) (api.Session, error) {
+		return each(a, args, func(ref string, op api.Op) (api.Session, error) {
 			return client.Do(ctx, a.client, api.SessionStop, api.StopParams{
 				Op: op, Session: ref, Signal: p.Signal, Hangup: p.Hangup, GraceMs: grace.millis(),
 			})
@@ -114,7 +114,7 @@ func (a *app) restartCommand() *cobra.Command {
 		if lost == (len(args) > 0) {
 			return usage("name the sessions to restart, or give --lost")
 		}
-		text, in := silent, inherit()
+		text, in := silent[api.Session], inherit()
 		if lost {
 			text = names
 			sessions, err := client.Do(ctx, a.client, api.SessionList, api.ListParams{})
@@ -127,7 +127,7 @@ func (a *app) restartCommand() *cobra.Command {
 				}
 			}
 		}
-		return a.each(args, func(ref string, op api.Op) (api.Session, error) {
+		return each(a, args, func(ref string, op api.Op) (api.Session, error) {
 			if lost { // a retry finds fewer, so their order cannot name them
 				op = a.step(ref)
 			}
@@ -141,7 +141,7 @@ func (a *app) restartCommand() *cobra.Command {
 func (a *app) rmCommand() *cobra.Command {
 	var force bool
 	cmd := a.changing("rm SESSION…", "Delete sessions and their output", func(ctx context.Context, args []string) error {
-		return a.each(args, func(ref string, op api.Op) (api.Session, error) {
+		return each(a, args, func(ref string, op api.Op) (api.Session, error) {
 			return client.Do(ctx, a.client, api.SessionRemove, api.RemoveParams{Op: op, Session: ref, Force: force})
 		}, silent)
 	})

@@ -37,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			run  func(context.Context) (string, error)
 		}{
 			{"home", a.checkHome}, {"config", a.checkConfig}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
-			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"logout", checkLogout},
+			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", checkLogout},
 		}
 		var findings []finding
 		var t table
@@ -128,6 +128,19 @@ func checkTracing(context.Context) (string, error) {
 		return "", caution("--trace is forbidden, since kernel.yama.ptrace_scope is " + scope + "; 1 allows it")
 	}
 	return "not restricted by Yama", nil
+}
+
+func (a *app) checkSandboxes(ctx context.Context) (string, error) {
+	support, err := client.Do(ctx, a.client, api.SandboxSupport, api.Empty{})
+	switch {
+	case err != nil:
+		return "", caution("not checked, since the daemon cannot be reached")
+	case support.Problem != "":
+		return "", caution(support.Problem)
+	case support.Limits == "cgroup":
+		return "available, with limits through cgroup v2", nil
+	}
+	return "available, with limits through rlimits, since no cgroup v2 with the memory and pids controllers is delegated", nil
 }
 
 func checkLogout(context.Context) (string, error) {

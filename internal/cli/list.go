@@ -93,7 +93,17 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(s, func() string { return describe(s).String() })
+		return a.print(s, func() string {
+			t := describe(s)
+			if s.SandboxID == "" {
+				return t.String()
+			}
+			// It may have been removed, and from inside it cannot be asked about.
+			if b, err := client.Do(ctx, a.client, api.SandboxShow, api.SandboxTarget{Sandbox: s.SandboxID}); err == nil {
+				return t.String() + "\nIts sandbox has:\n" + grants(b).String()
+			}
+			return t.String()
+		})
 	})
 }
 
@@ -121,6 +131,7 @@ func describe(s api.Session) (t table) {
 	optional("worktree", s.Worktree)
 	optional("branch", s.Branch)
 	optional("base", s.Base)
+	optional("sandbox", s.Sandbox)
 	mode := []string{string(s.Mode)}
 	if s.Mode == api.TTY {
 		mode[0] = fmt.Sprintf("tty %dx%d", s.Cols, s.Rows)

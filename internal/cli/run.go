@@ -21,6 +21,8 @@ type runFlags struct {
 	detached, pipe, noStdin bool
 	size                    string
 	env                     []string
+	sandboxed               bool
+	options                 sandboxFlags
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -31,6 +33,9 @@ func (a *app) runCommand() *cobra.Command {
 			if err := api.CheckName(f.Name); err != nil {
 				return err
 			}
+		}
+		if cmd.Flags().Changed("in") && f.In == "" {
+			return usage("--in needs a sandbox's name; berth sandbox ls lists them")
 		}
 		return a.run(ctx, f, args)
 	})
@@ -59,6 +64,9 @@ it fits in a pipeline. berth exits with the program's status.`
 	flags.StringVar(&f.Branch, "branch", "", "the worktree's new `BRANCH` (default: berth/NAME)")
 	flags.StringVar(&f.Base, "base", "", "the `REF` that the branch starts from (default: the current branch)")
 	flags.BoolVar(&f.Lossless, "lossless", false, "make it wait for a reader that acknowledges its output")
+	flags.BoolVar(&f.sandboxed, "sandbox", false, "run it in a sandbox of its own, around its working folder")
+	flags.StringVar(&f.In, "in", "", "run it in the existing sandbox `BOX`")
+	f.options.addTo(cmd)
 	return cmd
 }
 
@@ -68,8 +76,8 @@ func (a *app) passesStatus(*cobra.Command, []string) { a.failure = statusOwn }
 func (a *app) run(ctx context.Context, f runFlags, command []string) (err error) {
 	p := f.RunParams
 	p.Op, p.Command, p.Inherit = a.operation(), command, inherit()
-	if p.Cwd, err = filepath.Abs(p.Cwd); err != nil {
-		return fmt.Errorf("cannot tell the working folder (%w); change to another, or give --cwd", err)
+	if err := a.place(ctx, f, &p); err != nil {
+		return err
 	}
 	if p.Env, err = parseEnv(f.env); err != nil {
 		return err
@@ -106,6 +114,28 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 		return a.print(session, func() string { return session.ID + "\n" })
 	}
 	return a.attach(ctx, session, attachFlags{launched: true, noStdin: f.noStdin, keepSize: f.size != ""})
+}
+
+// place fills in where a session runs: its sandbox and its folder.
+func (a *app) place(ctx context.Context, f runFlags, p *api.RunParams) (err error) {
+	if option := f.options.given(); f.sandboxed {
+		options, err := f.options.options()
+		if p.Sandbox = &options; err != nil {
+			return err
+		}
+	} else if option != "" {
+		return usage("--%s describes a new sandbox, so it goes with --sandbox", option)
+	}
+	if p.In == "" {
+		if p.Cwd, err = filepath.Abs(p.Cwd); err != nil {
+			return fmt.Errorf("cannot tell the working folder (%w); change to another, or give --cwd", err)
+		}
+	} else if p.Cwd != "" && !filepath.IsAbs(p.Cwd) {
+		b, err := client.Do(ctx, a.client, api.SandboxShow, api.SandboxTarget{Sandbox: p.In})
+		p.Cwd = filepath.Join(b.Dir, p.Cwd)
+		return err
+	}
+	return nil
 }
 
 // inherit returns what a session started from here inherits.

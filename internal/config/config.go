@@ -31,7 +31,8 @@ type Config struct {
 	Attach struct {
 		DetachKey Key `toml:"detach_key"`
 	} `toml:"attach"`
-	// Env is added to every session's environment.
+	Sandbox Sandbox `toml:"sandbox"`
+	// Env is added to the environment of every session outside a sandbox.
 	Env map[string]string `toml:"env"`
 }
 
@@ -40,6 +41,7 @@ func Load(path string) (Config, error) {
 	var c Config
 	c.Session.LogLimit.Bytes = 64 << 20
 	c.Session.StopGrace.Duration = 5 * time.Second
+	c.Sandbox.Processes = 8192
 	c.Attach.DetachKey.Key, _ = keys.Parse(`C-\`)
 
 	text, err := os.ReadFile(path)
@@ -57,6 +59,9 @@ func Load(path string) (Config, error) {
 	}
 	if err := api.CheckEnv(c.Env); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [env]: %v", path, err)
+	}
+	if err := c.Sandbox.Under(api.SandboxOptions{}, "/").Validate(); err != nil {
+		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [sandbox]: %v", path, err)
 	}
 	return c, nil
 }

@@ -29,6 +29,8 @@ type Extension struct {
 	// Describe adds what is not stored to a running session that a caller is about to
 	// see. It must not block, nor call this service.
 	Describe func(s *api.Session)
+	// Keep may refuse, with api.CodeUnmergedWork, a removal that is not forced, before anything is discarded.
+	Keep func(ctx context.Context, s api.Session) error
 	// Discard lets go of what the extension keeps for a session that is about
 	// to be deleted. Without force it may refuse, with api.CodeUnmergedWork. It
 	// also undoes a first Prepare that did not lead to a run, even one that was
@@ -134,6 +136,13 @@ func (s *Service) describe(session *api.Session) {
 }
 
 func (s *Service) discard(ctx context.Context, session api.Session, force bool) error {
+	for _, e := range s.extensions {
+		if e.Keep != nil && !force {
+			if err := e.Keep(ctx, session); err != nil {
+				return err
+			}
+		}
+	}
 	return s.eachExtension(func(e Extension) error {
 		if e.Discard == nil {
 			return nil
