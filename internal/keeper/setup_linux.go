@@ -71,7 +71,7 @@ func setUp(warden *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	loader, err := rootfs.Enter(spec, trees)
+	loader, err := rootfs.Enter(spec, trees, plan.Mapped)
 	if err != nil {
 		return err
 	}

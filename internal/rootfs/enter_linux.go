@@ -24,7 +24,8 @@ const stage = "/dev"
 // Enter makes the trees this process's root, and lets go of the host's. The
 // process is the first of new user, mount and pid namespaces, and has its
 // capabilities there. The descriptors that Enter leaves open close on exec.
-func Enter(spec box.Spec, trees []Tree) (Loader, error) {
+// mapped says that its uid is not the one that it has on the host.
+func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 	unix.Umask(0)
 	defer unix.Umask(0o022)
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
@@ -33,7 +34,7 @@ func Enter(spec box.Spec, trees []Tree) (Loader, error) {
 	lower, shown := trees[ownTrees:][:len(spec.Lower)], trees[ownTrees+len(spec.Lower):]
 
 	// All that comes from the host is taken while that is still there.
-	own, err := gather(spec, trees)
+	own, err := gather(spec, trees, mapped)
 	if err != nil {
 		return "", err
 	}

@@ -9,10 +9,16 @@ import (
 	"github.com/berth/berth/internal/box"
 )
 
+// nameless is what a user or group is called that has no name on the host.
+const nameless = "berth"
+
 // names returns the files of /etc by which programs look up their user and their host.
-func names(spec box.Spec) map[string]string {
+func names(spec box.Spec, mapped bool) map[string]string {
 	uid, gid := os.Getuid(), os.Getgid()
-	user, group := nameOf("/etc/passwd", uid), nameOf("/etc/group", gid)
+	user, group := nameless, nameless
+	if !mapped {
+		user, group = nameOf("/etc/passwd", uid), nameOf("/etc/group", gid)
+	}
 	files := map[string]string{
 		// The first entry for an id counts. All that is not the user's shows as nobody's.
 		"passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid, spec.Home),
@@ -36,5 +42,5 @@ func nameOf(file string, id int) string {
 			return fields[0]
 		}
 	}
-	return "berth"
+	return nameless
 }

@@ -20,14 +20,14 @@ type own struct {
 	loader    Loader
 }
 
-func gather(spec box.Spec, trees []Tree) (o own, err error) {
+func gather(spec box.Spec, trees []Tree, mapped bool) (o own, err error) {
 	// The kernel allows a new /proc or /sys only beside one that is in full view.
 	if o.proc, err = fresh("proc", harmless|unix.MOUNT_ATTR_NOEXEC); err != nil {
 		return o, err
 	}
 	o.sys = -1
 	if !spec.Empty {
-		o.etc = names(spec)
+		o.etc = names(spec, mapped)
 		if o.sys, err = fresh("sysfs", readOnly|unix.MOUNT_ATTR_NOEXEC); err != nil {
 			o.sys = -1 // the network is the host's, or a container has masked parts of /sys
 			if spec.HostNet {

@@ -5,6 +5,6 @@ package seccomp
 const arch = 0 // no filter, and so no sandbox
 
 var (
-	machineCalls []uint32
-	olderModes   []argument
+	machineCalls           []uint32
+	olderModes, olderOpens []argument
 )

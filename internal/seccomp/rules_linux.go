@@ -27,17 +27,24 @@ func Confine() error {
 	return f.install()
 }
 
-// ForbidPrivilegedFiles denies every way to give a file a set-id bit or a
-// capability. It is for a sandbox whose files are root's on the host.
+// ForbidPrivilegedFiles denies giving a file a set-id bit or a capability. It
+// is for a sandbox whose files are root's on the host.
+//
+// No filter can read openat2's mode, and bubblewrap needs that call. All that
+// it can make is an empty file, which loses the bits with its first byte.
 func ForbidPrivilegedFiles() error {
+	const setID = unix.S_ISUID | unix.S_ISGID
 	var f filter
-	for _, mode := range append([]argument{
-		{unix.SYS_FCHMOD, 1}, {unix.SYS_FCHMODAT, 2}, {unix.SYS_FCHMODAT2, 2}, {unix.SYS_OPENAT, 3}, {unix.SYS_MKNODAT, 2},
-	}, olderModes...) {
-		f.denyIf(unix.EPERM, mode, unix.BPF_JSET, unix.S_ISUID|unix.S_ISGID)
+	for _, mode := range append([]argument{{unix.SYS_FCHMOD, 1}, {unix.SYS_FCHMODAT, 2}, {unix.SYS_FCHMODAT2, 2}, {unix.SYS_MKNODAT, 2}}, olderModes...) {
+		f.denyIf(unix.EPERM, mode, unix.BPF_JSET, setID)
 	}
-	// A filter can read neither openat2's mode nor an attribute's name.
-	f.deny(unix.ENOSYS, unix.SYS_OPENAT2)
+	for _, flags := range append([]argument{{unix.SYS_OPENAT, 2}}, olderOpens...) {
+		// The mode comes next, and is any old value unless a file is to be made.
+		f.decide(flags, append(filter{
+			jump(unix.BPF_JSET, unix.O_CREAT|unix.O_TMPFILE&^unix.O_DIRECTORY, 1, 0), give(unix.SECCOMP_RET_ALLOW), load(argumentsAt + 8*(flags.index+1)),
+		}, choose(unix.BPF_JSET, []uint32{setID}, fail(unix.EPERM), give(unix.SECCOMP_RET_ALLOW))...))
+	}
+	// Nor can it read an attribute's name. Programs cope with a file system that has none.
 	f.deny(unix.EOPNOTSUPP, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT)
 	return f.install()
 }
