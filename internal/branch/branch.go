@@ -39,6 +39,8 @@ type Service struct {
 	events   *events.Log
 	sessions *session.Service
 
+	sandboxes Sandboxes
+
 	folders  turns.Locks[string] // by session, for restoring and removing
 	removals turns.Locks[string] // by repository, or two branches could each vouch for the other
 	streams  sync.WaitGroup
@@ -107,7 +109,20 @@ func (s *Service) create(ctx context.Context, l *session.Launch) (worktree.Tree,
 
 // restore puts a deleted worktree back.
 func (s *Service) restore(ctx context.Context, again api.Session, caller *api.Inherit) error {
-	if err := s.alone(ctx, again.ID, caller, func(t worktree.Tree) error { return t.Restore(ctx) }); err != nil {
+	err := s.alone(ctx, again.ID, caller, func(t worktree.Tree) error {
+		if t.Confined && t.Deleted() { // a sandbox that still runs has the deleted folder
+			if err := s.sandboxes.LeaveWorktree(ctx, again.ID); err != nil {
+				return err
+			}
+		}
+		defer s.enter("", &t)()
+		if err := t.Restore(ctx); err != nil {
+			return err
+		}
+		_ = s.bringOut(ctx, again.ID, t) // the next run may be what mends that
+		return nil
+	})
+	if err != nil {
 		return wire.Errorf(api.CodeStartFailed, "cannot restore the worktree of %s: %w", again.Name, err)
 	}
 	return nil
@@ -121,11 +136,16 @@ func (s *Service) discard(ctx context.Context, gone api.Session, force bool) err
 				return err
 			}
 			defer release()
-			work, err := t.Unsaved(ctx)
+			work, err := s.unsaved(ctx, gone.ID, t)
 			if err != nil {
 				return wire.Errorf(api.CodeUnmergedWork, "cannot tell whether session %s has unmerged work in %s (%v); add --force to discard it anyway", gone.Name, t.Path, err)
 			} else if len(work) > 0 {
 				return wire.Errorf(api.CodeUnmergedWork, "removing session %s would lose %s; see berth diff %[1]s and berth merge %[1]s, or add --force to discard that", gone.Name, strings.Join(work, ", and "))
+			}
+		}
+		if t.Confined {
+			if err := s.sandboxes.LeaveWorktree(ctx, gone.ID); err != nil {
+				return err
 			}
 		}
 		if err := t.Remove(ctx); err != nil {
@@ -136,6 +156,14 @@ func (s *Service) discard(ctx context.Context, gone api.Session, force bool) err
 			return err
 		})
 	})
+}
+
+func (s *Service) unsaved(ctx context.Context, id string, t worktree.Tree) ([]string, error) {
+	defer s.enter(id, &t)()
+	if err := s.bringOut(ctx, id, t); err != nil {
+		return nil, err
+	}
+	return t.Unsaved(ctx)
 }
 
 // alone gives do a session's tree, if it has one, while nothing else restores or removes it.
@@ -162,6 +190,7 @@ func (s *Service) load(id string, inherit *api.Inherit) (worktree.Tree, bool, er
 		err = errors.Join(json.Unmarshal(tree, &t), json.Unmarshal(user, &t.User))
 		return t, err
 	}, "SELECT tree, user FROM worktrees WHERE session = ?", id)
+	t.Confined = found && t.WasConfined()
 	if inherit != nil {
 		t.User = worktree.User{Env: map[string]string{}, Umask: inherit.Umask}
 		for _, v := range inherit.Env {
@@ -181,7 +210,7 @@ func (s *Service) find(ctx context.Context, ref string, inherit *api.Inherit) (s
 	}
 	t, found, err := s.load(named.ID, inherit)
 	if err == nil && !found {
-		err = wire.Errorf(api.CodeConflict, "session %s has no worktree; berth run --worktree starts one that has", named.Name)
+		err = s.errNoWorktree(ctx, named)
 	}
 	return named.ID, t, err
 }

@@ -13,18 +13,25 @@ import (
 )
 
 func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, err error) {
-	_, t, err := s.find(ctx, p.Session, p.Inherit)
+	id, t, err := s.find(ctx, p.Session, p.Inherit)
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = failed(api.CodeConflict, "cannot compare the worktree", err) }()
+	leave := s.enter(id, &t)
+	_ = s.bringOut(ctx, id, t) // the comparison is made inside, so it does without
 	d, err := t.Diff(ctx)
 	if err != nil {
+		leave()
 		return result, err
+	}
+	done := func() {
+		d.Close()
+		leave()
 	}
 	defer func() {
 		if result.Stream == 0 {
-			d.Close()
+			done()
 		}
 	}()
 	files, err := d.Files(ctx)
@@ -48,7 +55,7 @@ func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, 
 	result.Stream = w.ID()
 	s.streams.Go(func() {
 		err := d.Patch(w.Context(), w, !p.NoBinary)
-		d.Close()
+		done()
 		if err != nil {
 			w.Fail(err)
 		}
@@ -72,6 +79,10 @@ func (b *inlinePatch) Write(p []byte) (int, error) {
 func (s *Service) merge(ctx context.Context, p api.MergeParams) (api.Merge, error) {
 	id, t, err := s.find(ctx, p.Session, p.Inherit)
 	if err != nil {
+		return api.Merge{}, err
+	}
+	defer s.enter(id, &t)()
+	if err := s.bringOut(ctx, id, t); err != nil {
 		return api.Merge{}, err
 	}
 	op := dispatch.From(ctx).Op

@@ -52,6 +52,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	post := mail.New(db, log, sessions, projects)
 	agents := agent.New(h, db, log, sessions, post) // the last extension
 	post.SetAgents(agents)
+	branches.SetSandboxes(sandboxes)
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
 

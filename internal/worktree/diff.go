@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +22,7 @@ type Diff struct {
 
 	git     git
 	command []string
-	scratch string
+	remove  func() // deletes the copy of the index
 }
 
 // Diff begins a comparison, which the caller closes. Of a tree that was deleted
@@ -32,7 +30,7 @@ type Diff struct {
 func (t Tree) Diff(ctx context.Context) (*Diff, error) {
 	g, ref := t.repository(), heads+t.Branch
 	if t.present() {
-		g, ref = t.at(t.Path), "HEAD"
+		g, ref = t.files(), "HEAD"
 	}
 	tip, err := g.commit(ctx, ref)
 	if err != nil {
@@ -40,7 +38,7 @@ func (t Tree) Diff(ctx context.Context) (*Diff, error) {
 	} else if tip == "" && !t.present() {
 		return nil, wire.Errorf(api.CodeNotFound, "the worktree and its branch %s were deleted; berth restart makes them again", t.Branch)
 	}
-	base, err := g.commit(ctx, t.Base)
+	base, err := t.repository().commit(ctx, t.Base)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +47,10 @@ func (t Tree) Diff(ctx context.Context) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Diff{MergeBase: cmp.Or(fork, t.Start), git: g}
+	d := &Diff{MergeBase: t.Start, git: g, remove: func() {}}
+	if IsID(fork) {
+		d.MergeBase = fork
+	}
 	if !t.present() {
 		d.command = []string{"diff-tree", "-r", "-M", d.MergeBase, tip}
 		return d, nil
@@ -64,16 +65,15 @@ func (t Tree) Diff(ctx context.Context) (*Diff, error) {
 
 // addUntracked gives d a copy of the tree's index, in which the untracked files are named.
 func (d *Diff) addUntracked(ctx context.Context, t Tree) (err error) {
-	if d.scratch, err = os.MkdirTemp(t.admin(""), "berth-diff"); err != nil {
-		return err
-	}
 	masked, err := d.git.masked(ctx)
 	if err != nil {
 		return err
 	}
-	if d.git, err = d.git.unmasking(ctx, masked, t.admin("index"), d.scratch); err != nil {
+	g, remove, err := d.git.unmasking(ctx, masked, t.admin(""))
+	if err != nil {
 		return err
 	}
+	d.git, d.remove = g, remove
 	err = d.git.do(ctx, "add", "--all", "--intent-to-add", "--ignore-errors", "--sparse")
 	if err == nil || denied(err) { // it skipped something, such as a nested repository with no commit
 		err = d.git.do(ctx, "update-index", "-q", "--unmerged", "--refresh")
@@ -85,30 +85,34 @@ func (d *Diff) addUntracked(ctx context.Context, t Tree) (err error) {
 // assume-unchanged, and those marked skip-worktree that are there all the same.
 func (g git) masked(ctx context.Context) (files []string, err error) {
 	entries, err := g.list(ctx, "ls-files", "-z", "-v")
+	if err != nil {
+		return nil, err
+	}
+	var skipped []string
 	for _, entry := range entries {
-		tag, file, _ := strings.Cut(entry, " ")
-		if tag == "h" || strings.EqualFold(tag, "S") && exists(filepath.Join(g.dir, file)) {
+		switch tag, file, _ := strings.Cut(entry, " "); tag {
+		case "h":
 			files = append(files, file)
+		case "S", "s":
+			skipped = append(skipped, file)
 		}
 	}
-	return files, err
+	skipped, err = g.existing(ctx, skipped)
+	return append(files, skipped...), err
 }
 
-// unmasking returns g with a copy of index in the folder scratch, in which the masked files have lost their marks.
-func (g git) unmasking(ctx context.Context, masked []string, index, scratch string) (git, error) {
-	own := filepath.Join(scratch, "index")
-	if err := copyIndex(index, own); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return g, err
-	}
-	if g = g.with("GIT_INDEX_FILE=" + own); len(masked) == 0 {
-		return g, nil
+// unmasking is withIndexCopy for a copy in which the masked files have lost their marks.
+func (g git) unmasking(ctx context.Context, masked []string, parent string) (_ git, remove func(), err error) {
+	if g, remove, err = g.withIndexCopy(ctx, parent); err != nil || len(masked) == 0 {
+		return g, remove, err
 	}
 	for _, option := range []string{"--no-assume-unchanged", "--no-skip-worktree"} { // git heeds one at a time
 		if err := g.reading(strings.Join(masked, "\x00")+"\x00").do(ctx, "update-index", option, "-z", "--stdin"); err != nil {
-			return g, err
+			remove()
+			return g, nil, err
 		}
 	}
-	return g, nil
+	return g, remove, nil
 }
 
 // copyIndex keeps the index's time, by which git knows which files' times it cannot trust.
@@ -125,7 +129,7 @@ func copyIndex(from, to string) error {
 }
 
 // Close deletes what the comparison needed.
-func (d *Diff) Close() { _ = os.RemoveAll(d.scratch) } // or else it goes with the tree
+func (d *Diff) Close() { d.remove() }
 
 // Patch writes the changes. With binary, it holds all that git apply needs.
 func (d *Diff) Patch(ctx context.Context, w io.Writer, binary bool) error {
@@ -152,12 +156,12 @@ func (d *Diff) Files(ctx context.Context) ([]api.FileChange, error) {
 	statuses := map[string]string{}
 	for len(fields) > 0 && fields[0][0] == ':' {
 		raw, path := next(), next()
-		switch raw[strings.LastIndexByte(raw, ' ')+1] {
-		case 'A':
+		switch status := raw[strings.LastIndexByte(raw, ' ')+1:]; strings.TrimRight(status, "0123456789") {
+		case "A":
 			statuses[path] = "added"
-		case 'D':
+		case "D":
 			statuses[path] = "deleted"
-		case 'R':
+		case "R":
 			statuses[next()] = "renamed"
 		}
 	}
@@ -165,7 +169,7 @@ func (d *Diff) Files(ctx context.Context) ([]api.FileChange, error) {
 	for len(fields) > 0 {
 		counts := strings.SplitN(next(), "\t", 3)
 		if len(counts) != 3 {
-			return nil, fmt.Errorf("git %s printed %q among its counts", d.command[0], counts)
+			return nil, fmt.Errorf("git %s printed %.80q among its counts", d.command[0], counts)
 		}
 		f := api.FileChange{Path: counts[2], Binary: counts[0] == "-"}
 		if f.Path == "" {

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -59,6 +58,10 @@ type git struct {
 	dir   string
 	env   []string // beside the user's
 	stdin io.Reader
+
+	inside  Inside   // where it runs, if not on the host
+	guarded bool     // it runs on the host, with guards
+	config  []string // more of those
 }
 
 func (g git) with(env ...string) git {
@@ -98,6 +101,27 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (t tail) line() string {
+	return strings.Join(strings.Fields(strings.NewReplacer("fatal: ", "", "error: ", "").Replace(string(t))), " ")
+}
+
+// maxOutput bounds what is kept of one command's output.
+const maxOutput = 256 << 20
+
+// A bounded is a writer that fails beyond maxOutput.
+type bounded struct {
+	text strings.Builder
+	err  error
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.text.Len()+len(p) > maxOutput {
+		b.err = wire.Errorf(wire.CodeLimit, "git printed more than the limit of %d MiB", maxOutput>>20)
+		return 0, b.err
+	}
+	return b.text.Write(p)
+}
+
 func (u User) program() (string, error) {
 	for _, dir := range filepath.SplitList(u.Env["PATH"]) {
 		if filepath.IsAbs(dir) {
@@ -111,6 +135,9 @@ func (u User) program() (string, error) {
 
 // stream runs git with its output going to w.
 func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
+	if g.inside != nil {
+		return g.enter(ctx, w, args[0], slices.Concat([]string{"git", "-C", g.dir}, args))
+	}
 	program, err := g.user.program()
 	if err != nil {
 		return err
@@ -127,6 +154,9 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.Env = slices.Concat(cmd.Env, []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}, g.env)
+	if g.guarded {
+		cmd.Env = slices.Concat(cmd.Env, settings(env, slices.Concat(guards, g.config)), []string{"GIT_ALLOW_PROTOCOL=none"})
+	}
 	var stderr tail
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.stdin, w, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -139,8 +169,7 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
-		said := strings.NewReplacer("fatal: ", "", "error: ", "").Replace(string(stderr))
-		return &failure{args[0], exit.ExitCode(), strings.Join(strings.Fields(said), " ")}
+		return &failure{args[0], exit.ExitCode(), stderr.line()}
 	}
 	return cmp.Or(ctx.Err(), err)
 }
@@ -150,9 +179,9 @@ func (g git) do(ctx context.Context, args ...string) error { return g.stream(ctx
 
 // text returns git's output without its last newline, also when it fails.
 func (g git) text(ctx context.Context, args ...string) (string, error) {
-	var out bytes.Buffer
+	var out bounded
 	err := g.stream(ctx, &out, args...)
-	return strings.TrimSuffix(out.String(), "\n"), err
+	return strings.TrimSuffix(out.text.String(), "\n"), cmp.Or(out.err, err)
 }
 
 // list is text for output whose items end in NUL.
@@ -178,7 +207,11 @@ func (g git) lookUp(ctx context.Context, args ...string) (string, error) {
 
 // commit returns the id of the commit that rev names, or "".
 func (g git) commit(ctx context.Context, rev string) (string, error) {
-	return g.lookUp(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
+	id, err := g.lookUp(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
+	if g.inside != nil && id != "" && !IsID(id) {
+		return "", fmt.Errorf("git rev-parse printed %.80q for a commit", id)
+	}
+	return id, err
 }
 
 // reaches reports whether commit is in the history of from. One that no longer exists is not.
@@ -200,5 +233,5 @@ func (g git) checkVersion(ctx context.Context) error {
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
-	return !errors.Is(err, os.ErrNotExist)
+	return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }

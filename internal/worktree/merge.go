@@ -47,8 +47,10 @@ func (t Tree) Merge(ctx context.Context, o MergeOptions) (m Merge, left []string
 		m, err = t.merge(ctx, held, o)
 		return err
 	})
-	if err == nil && m.Kind == api.MergeNothing && len(left) > 0 {
-		err = wire.Errorf(api.CodeConflict, "%s has no commits to merge, only uncommitted changes to %s; commit them in %s first", t.Branch, Some(left), t.Path)
+	if wire.CodeOf(err) == api.CodeMergeConflict {
+		t.shareBase(ctx, m.Into)
+	} else if err == nil && m.Kind == api.MergeNothing && len(left) > 0 {
+		err = wire.Errorf(api.CodeConflict, "%s has no commits to merge, only uncommitted changes to %s; commit them in %s first", t.Branch, Some(left), t.place())
 	}
 	return m, left, err
 }
@@ -75,8 +77,11 @@ func (t Tree) merge(ctx context.Context, held *os.File, o MergeOptions) (m Merge
 	g := t.repository()
 	if checkout != "" {
 		g = t.at(checkout)
-	} else if t.present() { // for the merge drivers that its attributes name
+	} else if t.present() && !t.Confined { // for the merge drivers that its attributes name
 		g = t.at(t.Path)
+	}
+	if g, err = g.withoutDrivers(ctx); err != nil {
+		return m, err
 	}
 	if err := t.build(ctx, g, &m, old, o); err != nil {
 		return m, err
@@ -129,8 +134,11 @@ func (t Tree) tip(ctx context.Context) (string, error) {
 		return "", wire.Errorf(api.CodeNotFound, "the branch %s was deleted or renamed; merge its work with git", t.Branch)
 	}
 	head, err := t.head(ctx)
+	if t.Confined && t.present() {
+		head, err = t.files().commit(ctx, "HEAD")
+	}
 	if head != "" && !g.reaches(ctx, tip, head) {
-		return "", wire.Errorf(api.CodeConflict, "the worktree has left %s, and has commits that it lacks (%.12s); bring them to that branch in %s first", t.Branch, head, t.Path)
+		return "", wire.Errorf(api.CodeConflict, "the worktree has left %s, and has commits that it lacks (%.12s); bring them to that branch in %s first", t.Branch, head, t.place())
 	}
 	return tip, err
 }
@@ -207,7 +215,7 @@ func (t Tree) build(ctx context.Context, g git, m *Merge, old string, o MergeOpt
 		return err
 	} else if conflicts != nil {
 		refusal := wire.Errorf(api.CodeMergeConflict, "nothing was merged, since %s conflicts with %s in %s; run git merge %[2]s in %[4]s, resolve that, and try again",
-			t.Branch, m.Into, cmp.Or(Some(conflicts), "a renamed folder"), t.Path)
+			t.Branch, m.Into, cmp.Or(Some(conflicts), "a renamed folder"), t.place())
 		refusal.Details, _ = json.Marshal(api.Conflicts{Files: conflicts[:min(len(conflicts), api.MaxMergeFiles)]})
 		return refusal
 	}
@@ -250,6 +258,11 @@ func (g git) standIn(ctx context.Context, commit, squashed string) (string, erro
 
 // mergeTree merges two commits into a tree. conflicts is nil if that is clean.
 func (g git) mergeTree(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	if g.config == nil {
+		if g, err = g.withoutDrivers(ctx); err != nil {
+			return "", nil, err
+		}
+	}
 	out, err := g.list(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	switch {
 	case len(out) > 0 && err == nil:

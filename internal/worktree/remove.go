@@ -14,6 +14,13 @@ import (
 // Remove deletes the tree, whatever it holds, and the branch if Create made it.
 // It can be repeated, and works on a tree that is half made or half deleted.
 func (t Tree) Remove(ctx context.Context) error {
+	if err := t.remove(ctx); err != nil {
+		return err
+	}
+	return os.RemoveAll(t.Path + confinedSuffix)
+}
+
+func (t Tree) remove(ctx context.Context) error {
 	// Under its own name, a half-deleted tree would pass for uncommitted work.
 	trash := t.Path + ".removed"
 	if err := removeAll(trash); err != nil {

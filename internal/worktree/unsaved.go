@@ -13,6 +13,9 @@ import (
 // maxSquashSearch bounds the commits that are tried as a squash of the branch.
 const maxSquashSearch = 500
 
+// maxNested bounds the nested repositories that are looked into.
+const maxNested = 1000
+
 // Unsaved returns a phrase for each kind of work that Remove would destroy.
 func (t Tree) Unsaved(ctx context.Context) (work []string, err error) {
 	if !exists(t.Repository) && !exists(t.Path) || t.movedTo() != "" {
@@ -188,7 +191,7 @@ func (t Tree) uncommitted(ctx context.Context) ([]string, error) {
 	if !t.present() {
 		return nil, nil
 	}
-	return t.status(ctx, t.at(t.Path))
+	return t.status(ctx, t.files())
 }
 
 // status is uncommitted for the checkout of g, which is the tree or one inside it.
@@ -197,22 +200,15 @@ func (t Tree) status(ctx context.Context, g git) ([]string, error) {
 	if err != nil {
 		return nil, err
 	} else if len(masked) > 0 {
-		index, err := g.text(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
-		if err != nil {
+		var remove func()
+		if g, remove, err = g.unmasking(ctx, masked, t.admin("")); err != nil {
 			return nil, err
 		}
-		scratch, err := os.MkdirTemp(t.admin(""), "berth-status")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = os.RemoveAll(scratch) }() // or else it goes with the tree
-		if g, err = g.unmasking(ctx, masked, index, scratch); err != nil {
-			return nil, err
-		}
+		defer remove()
 	}
 	files, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	for i := range files {
-		files[i] = files[i][len("XY "):]
+		files[i] = files[i][min(len("XY "), len(files[i])):]
 	}
 	return files, err
 }
@@ -228,10 +224,15 @@ func (t Tree) changes(ctx context.Context) (string, error) {
 // submodules finds commits that go with the tree even if the branch is merged,
 // since each worktree has its own clone of a submodule.
 func (t Tree) submodules(ctx context.Context) (string, error) {
-	if !t.present() || !exists(t.admin("modules")) {
+	if !t.present() {
 		return "", nil
 	}
-	paths, err := t.at(t.Path).words(ctx, "submodule", "foreach", "--quiet", "--recursive",
+	admin := t.files()
+	admin.dir = t.admin("")
+	if clones, err := admin.existing(ctx, []string{"modules"}); len(clones) == 0 {
+		return "", err
+	}
+	paths, err := t.files().words(ctx, "submodule", "foreach", "--quiet", "--recursive",
 		`test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || printf '%s\n' "$displaypath"`)
 	if len(paths) == 0 {
 		return "", err
@@ -245,24 +246,28 @@ func (t Tree) nested(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	var found []string
-	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
-		path := queue[0]
-		g := t.at(filepath.Join(t.Path, path))
-		entries, err := g.list(ctx, "ls-files", "-z", "--stage")
+	for queue, seen := []string{""}, 0; len(queue) > 0; queue, seen = queue[1:], seen+1 {
+		if seen > maxNested {
+			return "", fmt.Errorf("it has more than the limit of %d nested repositories", maxNested)
+		}
+		path, g := queue[0], t.files()
+		g.dir = filepath.Join(t.Path, path)
+		g = g.with("GIT_CEILING_DIRECTORIES=" + filepath.Dir(g.dir))
+		inner, err := g.repositories(ctx)
 		if err != nil {
 			return "", err
 		}
-		for _, entry := range entries {
-			if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") && isDir(filepath.Join(g.dir, name)) && exists(filepath.Join(g.dir, name, ".git")) {
-				queue = append(queue, filepath.Join(path, name))
-			}
+		for _, name := range inner {
+			queue = append(queue, filepath.Join(path, name))
 		}
 		if path == "" {
 			continue
 		}
 		work, err := t.status(ctx, g)
-		if err == nil && len(work) == 0 && isDir(filepath.Join(g.dir, ".git")) {
-			work, err = g.words(ctx, "rev-list", "-1", "--all", "--not", "--remotes")
+		if err == nil && len(work) == 0 {
+			if work, err = g.existing(ctx, []string{".git/HEAD"}); len(work) > 0 { // it is no submodule
+				work, err = g.words(ctx, "rev-list", "-1", "--all", "--not", "--remotes")
+			}
 		}
 		if err != nil {
 			return "", err
@@ -274,6 +279,25 @@ func (t Tree) nested(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return "changes or unpushed commits in the nested repository " + Some(found), nil
+}
+
+// repositories returns the folders that g's index has as commits, and that are checkouts.
+func (g git) repositories(ctx context.Context) (names []string, err error) {
+	entries, err := g.list(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		// A sandbox's links lead nowhere but to its own files.
+		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") && (g.inside != nil || isDir(filepath.Join(g.dir, name))) {
+			names = append(names, name+"/.git")
+		}
+	}
+	names, err = g.existing(ctx, names)
+	for i := range names {
+		names[i] = filepath.Dir(names[i])
+	}
+	return names, err
 }
 
 // isDir reports whether path is a folder, and not a link to one.

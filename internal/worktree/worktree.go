@@ -3,7 +3,8 @@
 //
 // Any number of calls may work on one repository at once. A process that is
 // killed at any point leaves nothing that Remove cannot clear, and Remove never
-// deletes a branch that Create did not make.
+// deletes a branch that Create did not make. No git on the host reads the
+// files of a tree that a sandbox writes.
 package worktree
 
 import (
@@ -38,6 +39,11 @@ type Tree struct {
 	// branch and deletes it with the branch, so it proves whose that is.
 	Mark   string `json:"mark"`
 	Merged Merge  `json:"merged,omitzero"` // the last merge
+
+	// Confined says that a sandbox has had the tree, whose files are then read
+	// only through Inside. Both are set before each use.
+	Confined bool   `json:"-"`
+	Inside   Inside `json:"-"`
 }
 
 // A Request describes a tree to create.
@@ -62,12 +68,12 @@ func (t Tree) BaseName() string {
 
 // repository returns a git for refs and objects, which needs no checkout.
 func (t Tree) repository() git {
-	return git{user: t.User, dir: t.Repository, env: []string{"GIT_DIR=" + t.Repository}}
+	return git{user: t.User, dir: t.Repository, env: []string{"GIT_DIR=" + t.Repository}, guarded: t.Confined}
 }
 
-// at returns a git for a checkout. If that is broken, it does not take a repository above it instead.
+// at returns a git for a checkout of the user's. If that is broken, it does not take a repository above it instead.
 func (t Tree) at(checkout string) git {
-	return git{user: t.User, dir: checkout, env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(checkout)}}
+	return git{user: t.User, dir: checkout, env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(checkout)}, guarded: t.Confined}
 }
 
 // admin returns the path of one of the files that the repository keeps about the tree.
@@ -89,7 +95,7 @@ func Create(ctx context.Context, user User, r Request, record func(Tree) error) 
 		return t, err
 	}
 	err = t.locked(ctx, treesLock, func(held *os.File) (err error) {
-		if t.Branch, err = t.freeBranch(ctx, r); err != nil {
+		if t.Branch, err = t.repository().freeBranch(ctx, r); err != nil {
 			return err
 		}
 		if err := record(t); err != nil {
@@ -155,8 +161,8 @@ func (g git) checkBranch(ctx context.Context, name string) error {
 }
 
 // freeBranch returns the name of the new branch.
-func (t Tree) freeBranch(ctx context.Context, r Request) (string, error) {
-	branches, err := t.repository().words(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
+func (g git) freeBranch(ctx context.Context, r Request) (string, error) {
+	branches, err := g.words(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
 	if err != nil {
 		return "", err
 	}
@@ -199,7 +205,12 @@ func (t Tree) register(ctx context.Context, held *os.File, newBranch bool) error
 
 // fill is the slow part of git worktree add, which needs no lock.
 func (t Tree) fill(ctx context.Context) error {
-	g := t.at(t.Path)
+	g := t.files()
+	if t.Confined { // inside, git has an index of its own
+		if err := t.User.Guarded(t.admin("")).Stream(ctx, nil, "read-tree", "HEAD"); err != nil {
+			return err
+		}
+	}
 	if err := g.do(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
 		return err
 	}
@@ -224,6 +235,11 @@ func (t Tree) makeFolder() error {
 	}
 	defer root.Close()
 	return root.MkdirAll(filepath.Clean(t.Folder), os.FileMode(0o777&^t.User.Umask))
+}
+
+// Deleted reports whether Restore would have to check the branch out again.
+func (t Tree) Deleted() bool {
+	return !t.present() || !exists(filepath.Join(t.Path, ".git"))
 }
 
 // Restore checks the branch out again if the tree was deleted, and starts the

@@ -1,0 +1,343 @@
+package boxgit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/layer"
+	"github.com/berth/berth/internal/worktree"
+	"github.com/berth/berth/wire"
+)
+
+// What a Git keeps in its folder. The sandbox can write only the first.
+const (
+	privateDir   = "private"  // its git folder
+	keptDir      = "kept"     // hard links to the host's objects
+	identityFile = "identity" // its ~/.gitconfig
+	pointerFile  = "pointer"  // its .git, where that is a file
+	modulesDir   = "modules"  // the settings of submodules
+	originsFile  = "origins"  // the ids that its refs began with
+	stateFile    = "state"
+)
+
+const heads = "refs/heads/"
+
+// readTimeout bounds the reading of a repository, in which a planted FIFO would hold git up for good.
+const readTimeout = 30 * time.Second
+
+// A Git is all that one sandbox has of git. Its owner stores it as JSON, and it never changes.
+type Git struct {
+	Dir    string          `json:"-"` // its folder on the host; set before each use
+	Name   string          `json:"-"` // the sandbox's; likewise
+	Inside worktree.Inside `json:"-"` // likewise
+
+	Guards []Guard `json:"guards,omitempty"`
+
+	// The rest is set if it has a private git folder.
+	Repo    Repo          `json:"repo,omitzero"`
+	User    worktree.User `json:"user,omitzero"`
+	Objects []string      `json:"objects,omitempty"` // the host's folders that it borrows from
+	Modules []string      `json:"modules,omitempty"` // the git folders of submodules
+	Partial bool          `json:"partial,omitempty"` // the repository is a partial clone
+	Pointer bool          `json:"pointer,omitempty"` // the checkout's .git is a file
+	Copy    bool          `json:"copy,omitempty"`    // the sandbox has a copy of the checkout
+	// Branch is that of a worktree which berth made for the sandbox. Without one, commits go to a new branch.
+	Branch string `json:"branch,omitempty"`
+}
+
+// A Request says what a new sandbox has of the host.
+type Request struct {
+	Dir      string            // a folder to make, for the Git to keep its files in
+	Env      map[string]string // the user's
+	Repo     Repo              // the checkout that its working folder is in, if any
+	Own      bool              // that is a worktree which berth made for it
+	Copy     bool              // it has a copy of the working folder
+	Granted  []string          // what the user has mounted
+	Writable []string          // all that it can write
+}
+
+// Create sets git up for a sandbox. It changes nothing outside r.Dir.
+func Create(ctx context.Context, r Request) (Git, error) {
+	g := Git{Dir: r.Dir, Guards: findGuards(r.Writable)}
+	if err := os.MkdirAll(r.Dir, 0o700); err != nil {
+		return g, err
+	}
+	user := worktree.User{Env: r.Env, Umask: 0o022}
+	if r.Repo == (Repo{}) || !user.HasGit() || !mine(r.Repo.GitDir) && !user.Trusts(ctx, r.Repo.Top) {
+		return g, g.write(identityFile, userConfig(r.Env).identity(r.Env).String())
+	}
+	g.Repo, g.User, g.Copy = r.Repo, user.Lasting(), r.Copy
+	if !r.Repo.vouched() && (!within(r.Repo.Common, r.Granted...) || !within(r.Repo.GitDir, r.Granted...)) {
+		return g, errElsewhere(r.Repo.dotGit(), r.Repo.Common)
+	}
+	if err := g.findObjects(r.Repo.Common, "objects", r.Granted); err != nil {
+		return g, err
+	}
+	info, err := os.Lstat(r.Repo.dotGit())
+	g.Pointer = err == nil && (info.Mode().IsRegular() || r.Copy && !info.IsDir())
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if err := g.fill(ctx, user, r.Own); err != nil {
+		return g, wire.Errorf(api.CodeStartFailed, "cannot give the sandbox a git folder for %s: %w", r.Repo.Top, err)
+	}
+	return g, nil
+}
+
+func mine(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}
+
+func errElsewhere(from, to string) error {
+	return wire.Errorf(api.CodeStartFailed, "%s leads to %s, which a sandbox could have arranged so as to read that; if it is as you meant it, add --mount %[2]s", from, to)
+}
+
+// Private reports whether the sandbox has a git folder of its own.
+func (g Git) Private() bool { return g.Repo != Repo{} }
+
+func (g Git) path(names ...string) string {
+	return filepath.Join(g.Dir, filepath.Join(names...))
+}
+
+// write makes a file in g's folder, before any sandbox has that.
+func (g Git) write(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(g.path(name)), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(g.path(name), []byte(text), 0o644)
+}
+
+// fill makes the private folder.
+func (g *Git) fill(ctx context.Context, user worktree.User, own bool) error {
+	for _, dir := range []string{"refs/heads", "refs/tags", "objects/pack", "hooks", "info"} {
+		if err := os.MkdirAll(g.path(privateDir, dir), 0o755); err != nil {
+			return err
+		}
+	}
+	host := user.Guarded(g.Repo.GitDir)
+	var (
+		steps         sync.WaitGroup
+		errs          [3]error
+		branch, start string
+	)
+	steps.Go(func() { branch, start, errs[0] = g.fillRefs(ctx, host) })
+	steps.Go(func() { g.Partial, errs[1] = g.fillConfig(ctx, host, user.Env) })
+	steps.Go(func() { errs[2] = g.borrow() })
+	modules, err := g.fillModules()
+	steps.Wait()
+	if err := errors.Join(cmp.Or(errs[:]...), err, g.fillIndex(), g.write(pointerFile, "gitdir: "+g.Repo.GitDir+"\n")); err != nil {
+		return err
+	}
+	if g.Modules = modules; own {
+		g.Branch = strings.TrimPrefix(branch, heads)
+	}
+	now := g.fingerprint()
+	return g.save(state{Tip: start, Imported: now, Saved: now})
+}
+
+// fillRefs copies the refs, and returns the branch and the commit of HEAD. Either may be "".
+func (g *Git) fillRefs(ctx context.Context, host worktree.Git) (branch, commit string, err error) {
+	lines, err := host.Lines(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", heads, "refs/tags/", "refs/remotes/", "refs/notes/", "refs/replace/")
+	if err != nil {
+		return "", "", err
+	}
+	text, _ := readIn(g.Repo.GitDir, "HEAD", 8<<10)
+	branch, named := strings.CutPrefix(strings.TrimSpace(string(text)), "ref: ")
+	if !named || branch == heads+".invalid" { // it is detached, a link, or kept in a reftable
+		if branch, err = host.Text(ctx, "symbolic-ref", "-q", "HEAD"); err == nil && branch == "" {
+			commit, err = host.Commit(ctx, "HEAD")
+		}
+	}
+	var packed, origins strings.Builder
+	for _, line := range lines {
+		switch f := strings.Split(line, " "); {
+		case len(f) != 3 || !filepath.IsLocal(f[1]):
+		case f[2] != "":
+			err = errors.Join(err, g.write(privateDir+"/"+f[1], "ref: "+f[2]+"\n"))
+		default:
+			packed.WriteString(f[0] + " " + f[1] + "\n")
+			origins.WriteString(f[0] + "\n")
+			if f[1] == branch {
+				commit = f[0]
+			}
+		}
+	}
+	head := commit
+	if branch != "" {
+		head = "ref: " + branch
+	}
+	return branch, commit, errors.Join(err, g.write(privateDir+"/HEAD", head+"\n"),
+		g.write(privateDir+"/packed-refs", packed.String()), g.write(originsFile, origins.String()+commit+"\n"))
+}
+
+// fillConfig writes the settings, the identity and the patterns to ignore.
+func (g *Git) fillConfig(ctx context.Context, host worktree.Git, env map[string]string) (partial bool, err error) {
+	out, err := host.Text(ctx, "config", "--list", "-z", "--show-scope")
+	if err != nil {
+		return false, err
+	}
+	var all config
+	ignore := xdg(env, "ignore")
+	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		key, value, valued := strings.Cut(fields[1], "\n")
+		if !valued {
+			value = "true"
+		}
+		all = append(all, setting{key, value})
+		// A planted repository could name any file of the user's.
+		if key == "core.excludesfile" && fields[0] != "local" && fields[0] != "worktree" {
+			ignore = expand(env, env["HOME"], value)
+		}
+		partial = partial || key == "extensions.partialclone" || strings.HasSuffix(key, ".promisor")
+	}
+	exclude, _ := readIn(g.Repo.Common, "info/exclude", maxText)
+	return partial, errors.Join(
+		g.write(identityFile, all.identity(env).String()),
+		g.write(privateDir+"/config", all.forRepository().String()),
+		g.write(privateDir+"/info/exclude", string(readUsers(ignore))+"\n"+string(exclude)))
+}
+
+// forRepository returns the settings that a git folder in a sandbox has.
+func (c config) forRepository(more ...string) config {
+	kept, version := c.only(slices.Concat(repositoryKeys, more)...), "0"
+	if slices.ContainsFunc(kept, func(s setting) bool { return strings.HasPrefix(s.key, "extensions.") }) {
+		version = "1"
+	}
+	return append(config{{"core.repositoryformatversion", version}, {"core.bare", "false"}, {"core.logallrefupdates", "true"}}, kept...)
+}
+
+// fillIndex copies the index, and the other files that say what the checkout and its history are.
+func (g *Git) fillIndex() error {
+	own := []string{"index", "info/sparse-checkout"}
+	entries, _ := os.ReadDir(g.Repo.GitDir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "sharedindex.") {
+			own = append(own, entry.Name())
+		}
+	}
+	return errors.Join(copyFiles(g.Repo.GitDir, g.path(privateDir), own...), copyFiles(g.Repo.Common, g.path(privateDir), "shallow", "info/attributes"))
+}
+
+// copyFiles copies those of some names that are regular files. It keeps their
+// times, by which git knows which of an index's entries it cannot trust.
+func copyFiles(from, to string, names ...string) error {
+	root, err := os.OpenRoot(from)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		in, info, err := openIn(root, name)
+		if errors.Is(err, fs.ErrPermission) {
+			return err
+		} else if err != nil {
+			continue
+		}
+		out, err := os.OpenFile(filepath.Join(to, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
+		if err == nil {
+			_, err = io.Copy(out, in)
+			err = errors.Join(err, out.Close(), os.Chtimes(out.Name(), info.ModTime(), info.ModTime()))
+		}
+		if in.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillModules returns the git folders of the checkout's submodules, and writes
+// for each the settings that the sandbox sees in place of its own.
+func (g *Git) fillModules() (modules []string, err error) {
+	for queue := []string{filepath.Join(g.Repo.GitDir, "modules")}; len(queue) > 0 && len(modules) < maxGuards; queue = queue[1:] {
+		dir := queue[0]
+		if resolve("/", dir) != dir {
+			continue
+		}
+		if !isGitDir(dir) { // a submodule's name may have slashes in it
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				if entry.IsDir() {
+					queue = append(queue, filepath.Join(dir, entry.Name()))
+				}
+			}
+			continue
+		}
+		settings := readConfig(dir, "config").forRepository("core.worktree", "extensions.refstorage")
+		if err := g.write(modulesDir+"/"+strconv.Itoa(len(modules)), settings.String()); err != nil {
+			return nil, err
+		}
+		modules, queue = append(modules, dir), append(queue, filepath.Join(dir, "modules"))
+	}
+	return modules, nil
+}
+
+// Identity returns the mount that gives a sandbox the user's identity.
+func (g Git) Identity(home string) box.Mount {
+	return box.Mount{Source: g.path(identityFile), Target: filepath.Join(home, ".gitconfig")}
+}
+
+// Mounts returns what goes on top of a sandbox's other mounts, of which it can write some.
+func (g Git) Mounts(writable []string) (mounts []box.Mount) {
+	for _, path := range guarded(g.Guards, writable) {
+		if !g.Private() || path != g.Repo.dotGit() && !within(path, g.Repo.GitDir) {
+			mounts = append(mounts, box.Mount{Source: path, Target: path})
+		}
+	}
+	if !g.Private() {
+		return mounts
+	}
+	mounts = append(mounts, box.Mount{Source: g.path(privateDir), Target: g.Repo.GitDir, Writable: true})
+	if g.Pointer {
+		mounts = append(mounts, box.Mount{Source: g.path(pointerFile), Target: g.Repo.dotGit()})
+	}
+	for i, dir := range g.lenders() {
+		mounts = append(mounts, box.Mount{Source: dir, Target: filepath.Join(g.Repo.GitDir, borrowed(i)), Optional: true})
+	}
+	for i, dir := range g.Modules {
+		if config := filepath.Join(dir, "config"); resolve("/", config) == config {
+			mounts = append(mounts, box.Mount{Source: dir, Target: dir}, box.Mount{Source: g.path(modulesDir, strconv.Itoa(i)), Target: config})
+		}
+	}
+	return mounts
+}
+
+// Fork copies g to a new folder, while its sandbox is paused. The copy's commits go to a branch of their own.
+func (g Git) Fork(ctx context.Context, dir string) (Git, error) {
+	fork := g
+	fork.Dir, fork.Branch = dir, ""
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return fork, err
+	}
+	if err := copyFiles(g.Dir, dir, identityFile, pointerFile, originsFile); err != nil || !g.Private() {
+		return fork, err
+	}
+	for _, name := range []string{keptDir, modulesDir} {
+		if err := os.Mkdir(fork.path(name), 0o755); err != nil {
+			return fork, err
+		}
+	}
+	fork.keep(g.path(keptDir))
+	for i := range g.Modules {
+		if err := copyFiles(g.Dir, dir, modulesDir+"/"+strconv.Itoa(i)); err != nil {
+			return fork, err
+		}
+	}
+	if err := layer.Copy(ctx, layer.Job{From: []string{g.path(privateDir)}, To: fork.path(privateDir)}); err != nil {
+		return fork, err
+	}
+	was := g.load()
+	return fork, fork.save(state{Imported: was.Imported, Saved: was.Saved})
+}

@@ -1,0 +1,289 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/boxgit"
+	"github.com/berth/berth/internal/exposure"
+	"github.com/berth/berth/internal/runner"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/worktree"
+	"github.com/berth/berth/wire"
+)
+
+const whyGit = "git"
+
+// How long an import may take: when it holds up a session's end or a stop, and when somebody asked for it.
+const (
+	importWait      = 30 * time.Second
+	askedImportWait = 5 * time.Minute
+)
+
+// fillGit gives a new sandbox the user's identity, and a git folder for the checkout that it works in.
+func (s *Service) fillGit(ctx context.Context, r *record, env map[string]string) error {
+	request := boxgit.Request{Dir: s.dir(r.ID).File("git"), Env: env, Copy: r.Cow, Writable: r.writable()}
+	for _, m := range r.Mounts {
+		if m.Why == exposure.WhyMount {
+			request.Granted = append(request.Granted, m.Path)
+		}
+		if m.Writable || m.Why == exposure.WhyWork { // apply writes a copy back
+			if err := worktree.Confine(s.home.Dir, m.Path); err != nil {
+				return err
+			}
+		}
+	}
+	if r.Source != "" {
+		// The objects hold every tracked file, so they are shown only where the whole checkout may be.
+		repo, found := boxgit.Find(r.Source)
+		if found && (repo.Top == r.Source || !r.Empty && exposure.New(s.home, env).Check(repo.Top, false) == nil) {
+			request.Repo, request.Own = repo, worktree.MadeFor(s.home.Dir, repo.Top, r.Session)
+		}
+	}
+	g, err := boxgit.Create(ctx, request)
+	if err != nil {
+		return err
+	}
+	if g.Private() {
+		r.showCheckout(g.Repo.Top)
+		r.showForGit(g.Objects...)
+	}
+	r.Git, err = json.Marshal(g)
+	return err
+}
+
+func (r record) writable() (paths []string) {
+	for _, m := range r.Mounts {
+		if m.Writable {
+			paths = append(paths, m.Path)
+		}
+	}
+	return paths
+}
+
+// showCheckout shows what a checkout has outside the working folder, or git would take that for deleted.
+func (r *record) showCheckout(top string) {
+	if !r.Cow {
+		r.showForGit(top)
+		return
+	}
+	// A mount of the whole would cover the copy.
+	for dir := r.Source; dir != top; dir = filepath.Dir(dir) {
+		entries, _ := os.ReadDir(filepath.Dir(dir)) // what cannot be read is of no use inside
+		for _, entry := range entries {
+			switch path := filepath.Join(filepath.Dir(dir), entry.Name()); {
+			case path == dir || entry.Name() == ".git":
+			case entry.Type() == fs.ModeSymlink:
+				if to, err := os.Readlink(path); err == nil {
+					r.Links[path] = to
+				}
+			case entry.IsDir() || entry.Type().IsRegular():
+				r.showForGit(path)
+			}
+		}
+	}
+}
+
+// showForGit adds read-only mounts, but for what the user has mounted.
+func (r *record) showForGit(paths ...string) {
+	for _, path := range paths {
+		if !slices.ContainsFunc(r.Mounts, func(m api.Mount) bool { return !exposure.Implied(m) && exposure.Within(path, m.Path) }) {
+			r.Mounts = append(r.Mounts, api.Mount{Path: path, Why: whyGit})
+		}
+	}
+	slices.SortStableFunc(r.Mounts, func(a, b api.Mount) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// gitOf returns a sandbox's git, without a way in.
+func (s *Service) gitOf(r record) (g boxgit.Git) {
+	_ = json.Unmarshal(r.Git, &g) // it was encoded from one, or is empty
+	g.Dir, g.Name = s.dir(r.ID).File("git"), r.Name
+	return g
+}
+
+// gitMounts returns what goes on top of a sandbox's other mounts.
+func (s *Service) gitMounts(_ context.Context, r record) ([]box.Mount, error) {
+	g := s.gitOf(r)
+	mounts, identity := g.Mounts(r.writable()), g.Identity(r.Home)
+	if r.Git != nil && (!r.Empty || g.Private()) && !slices.ContainsFunc(r.Mounts, func(m api.Mount) bool { return m.Path == identity.Target }) && r.Links[identity.Target] == "" {
+		mounts = append(mounts, identity)
+	}
+	return mounts, nil
+}
+
+// forkGit gives a fork a copy of its source's git folder.
+func (s *Service) forkGit(ctx context.Context, from record, to *record) error {
+	if from.Git == nil {
+		return nil
+	}
+	g, err := s.gitOf(from).Fork(ctx, s.dir(to.ID).File("git"))
+	if err == nil {
+		g.Copy = to.Cow
+		to.Git, err = json.Marshal(g)
+	}
+	return err
+}
+
+// importGit brings a sandbox's commits to the host.
+func (s *Service) importGit(ctx context.Context, r record) error {
+	return s.withGit(ctx, r, importWait, func(ctx context.Context, g boxgit.Git) error { return g.Import(ctx) })
+}
+
+// unsavedGit returns a phrase for each kind of git's work that removing a sandbox would destroy.
+func (s *Service) unsavedGit(ctx context.Context, r record) (work []string, err error) {
+	err = s.withGit(ctx, r, askedImportWait, func(ctx context.Context, g boxgit.Git) (err error) {
+		work, err = g.Unsaved(ctx)
+		return err
+	})
+	return work, err
+}
+
+func (s *Service) withGit(ctx context.Context, r record, wait time.Duration, do func(context.Context, boxgit.Git) error) error {
+	bounded, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	g, v := s.gitOf(r), s.visit(r)
+	defer v.leave()
+	g.Inside = v.run
+	err := do(bounded, g)
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+		return wire.Errorf(wire.CodeDeadline, "git in sandbox %s took longer than the limit of %v", r.Name, wait)
+	}
+	return err
+}
+
+// A visit is a run of commands in a sandbox, which is not started before the first, and does not stop before leave.
+type visit struct {
+	enter func(context.Context) (wayIn, error)
+	after func()
+
+	mu  sync.Mutex
+	way wayIn
+}
+
+func (s *Service) visit(r record) *visit {
+	return &visit{enter: func(ctx context.Context) (wayIn, error) { return s.enter(ctx, r.ID) }, after: func() {}}
+}
+
+func (v *visit) run(ctx context.Context, c worktree.Command) (status int, err error) {
+	v.mu.Lock()
+	if v.way.keeper == nil {
+		v.way, err = v.enter(ctx)
+	}
+	way := v.way
+	v.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	command := runner.Command{Argv: c.Argv, Env: map[string]string{}, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
+	for _, variable := range c.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		command.Env[name] = value
+	}
+	result, err := runner.Exec(ctx, way.socket, command.In("/", way.env))
+	return result.Code, err
+}
+
+func (v *visit) leave() {
+	if v.way.keeper != nil {
+		v.way.keeper.Close()
+	}
+	v.after()
+}
+
+// owner returns the sandbox that a session's worktree was made for, if there is one still.
+func (s *Service) owner(session string) (record, bool) {
+	r, found, _ := s.of(session) // without it, the host's branch is all there is
+	return r, found && r.Session == session && s.gitOf(r).Branch != ""
+}
+
+// EnterWorktree returns a way to run commands where a session's worktree is
+// seen, and the way to end that. The place is the sandbox that the worktree was
+// made for, or else a hidden one that lasts until then.
+func (s *Service) EnterWorktree(session string, t worktree.Tree) (worktree.Inside, func()) {
+	v := &visit{after: func() {}}
+	if r, found := s.owner(session); found {
+		v = s.visit(r)
+	} else {
+		v.enter = func(ctx context.Context) (wayIn, error) {
+			r := record{Sandbox: api.Sandbox{ID: uuid.NewString(), Net: api.NetProxy}}
+			r.Name = "git-" + r.ID
+			before := v.after
+			v.after = func() {
+				warn("clear away", r, s.destroy(r))
+				before()
+			}
+			return s.lend(ctx, r, t)
+		}
+	}
+	return v.run, v.leave
+}
+
+// lend starts a hidden sandbox around a worktree. The next daemon clears away one that is left.
+func (s *Service) lend(ctx context.Context, r record, t worktree.Tree) (way wayIn, err error) {
+	view := exposure.New(s.home, t.User.Env)
+	if r.Source, err = view.Work(t.Path, true); err != nil {
+		return way, err
+	}
+	view.System(false)
+	view.Toolchains("")
+	r.Home, r.Dir, r.Env = view.Home(), r.Source, map[string]string{"PATH": view.Path()}
+	r.Mounts, r.Links = view.Mounts(), view.Links()
+	if err := s.db.Write(func(tx *store.Tx) error { return r.save(tx, true) }); err != nil {
+		return way, err
+	}
+	dir := s.dir(r.ID)
+	if err := errors.Join(os.MkdirAll(string(dir), 0o700), os.Mkdir(dir.Layer(), 0o755), os.Mkdir(dir.Gate(), 0o755)); err != nil {
+		return way, err
+	}
+	if err := s.fillGit(ctx, &r, t.User.Env); err != nil {
+		return way, err
+	}
+	if way.env, err = s.environment(r); err != nil {
+		return way, err
+	}
+	if way.socket, err = s.socket(r.ID); err != nil {
+		return way, err
+	}
+	if err := s.start(ctx, r); err != nil {
+		return way, err
+	}
+	way.keeper, err = s.dial(ctx, r.ID)
+	return way, err
+}
+
+// ImportCommits brings the commits in a session's sandbox to the host, and returns the branch that has them, or "".
+func (s *Service) ImportCommits(ctx context.Context, session string) (branch string, err error) {
+	r, found, err := s.of(session)
+	if !found {
+		return "", err
+	}
+	err = s.withGit(ctx, r, askedImportWait, func(ctx context.Context, g boxgit.Git) error { return g.Import(ctx) })
+	return s.gitOf(r).Imported(), err
+}
+
+// LeaveWorktree stops the sandbox that a session's worktree was made for.
+func (s *Service) LeaveWorktree(ctx context.Context, session string) error {
+	r, found := s.owner(session)
+	if !found {
+		return nil
+	}
+	release, err := s.lifecycle.Lock(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return s.halt(ctx, r, 0)
+}
