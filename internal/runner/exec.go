@@ -205,6 +205,7 @@ func (c *contact) forward(signals <-chan os.Signal, exited <-chan struct{}) {
 		case sig := <-signals:
 			if number, ok := sig.(syscall.Signal); ok {
 				_ = c.line.send(order{Signal: number}) // await finds a runner gone
+				c.guest.SignalOwner(syscall.SIGCONT)   // or C-c would do nothing to a command that froze it
 			}
 		case <-exited:
 			return
