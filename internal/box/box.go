@@ -94,6 +94,8 @@ type Mount struct {
 	System bool `json:"system,omitempty"`
 	// Optional marks a Source that is left out if it is missing.
 	Optional bool `json:"optional,omitempty"`
+	// Layered has no Source. It brings back what the layers have at Target, which an earlier mount covers.
+	Layered bool `json:"layered,omitempty"`
 }
 
 // Network is what may cross the edge of a sandbox.

@@ -67,6 +67,9 @@ func (h Home) Session(id string) string { return filepath.Join(h.Sessions(), id)
 // Sandboxes returns the folder that holds one folder per sandbox.
 func (h Home) Sandboxes() string { return filepath.Join(h.Dir, "sandboxes") }
 
+// Layers returns the folder that holds the trees that sandboxes and templates share.
+func (h Home) Layers() string { return filepath.Join(h.Dir, "layers") }
+
 // Run returns the path of a lock or socket.
 func (h Home) Run(name string) string { return filepath.Join(h.Dir, "run", name) }
 

@@ -52,6 +52,13 @@ func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 	if err != nil {
 		return "", err
 	}
+	for i, m := range spec.Mounts {
+		if m.Layered {
+			if shown[i].FD, err = t.layered(m.Target); err != nil {
+				return "", fmt.Errorf("cannot show the copy of %q: %w", m.Target, err)
+			}
+		}
+	}
 	if err := own.devices(&t); err != nil {
 		return "", err
 	}

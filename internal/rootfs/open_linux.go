@@ -82,6 +82,9 @@ func Open(spec box.Spec, idmap IDMap) ([]Tree, error) {
 }
 
 func open(m box.Mount, idmap IDMap) (Tree, error) {
+	if m.Layered {
+		return Tree{FD: -1}, nil
+	}
 	fd, err := unix.Openat2(unix.AT_FDCWD, m.Source, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	switch {
 	case errors.Is(err, unix.ENOENT) && (m.System || m.Optional):

@@ -49,16 +49,22 @@ func (t table) covers(spec box.Spec) ([]mount, error) {
 		}) {
 			continue
 		}
-		at, err := t.point(dir, true)
-		if err == nil {
-			at, err = clone(at, "", harmless)
-		}
+		at, err := t.layered(dir)
 		if err != nil {
 			return nil, fmt.Errorf("hide %q: %w", dir, err)
 		}
 		covers = append(covers, mount{target: dir, fd: at})
 	}
 	return covers, nil
+}
+
+// layered returns the layers' folder at a path as a tree. It comes before any mount is attached.
+func (t table) layered(dir string) (int, error) {
+	at, err := t.point(dir, true)
+	if err != nil {
+		return -1, err
+	}
+	return clone(at, "", harmless)
 }
 
 // show puts one of the spec's mounts in place, with the covers that it needs.
