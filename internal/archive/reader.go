@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -86,6 +87,7 @@ func (in *reader) explain(err error) error {
 	if cause := in.source.err; cause != nil && !errors.Is(cause, io.EOF) {
 		return cause
 	}
+	err = cmp.Or(in.plain.err, err) // package tar drops one that came with the bytes that it wanted
 	if _, ok := errors.AsType[*wire.Error](err); ok {
 		return err
 	}
@@ -123,9 +125,8 @@ func padding(r io.Reader) error {
 	}
 }
 
-// A meter bounds what is read, and keeps the first error that a read met
-// before it had any bytes. Package tar reads no further than it needs, so it
-// has met io.EOF only if it wanted more.
+// A meter bounds what is read, and keeps the first error. Package tar reads no
+// further than it needs, so that is io.EOF only if it wanted more.
 type meter struct {
 	r     io.Reader
 	limit int64 // zero is none

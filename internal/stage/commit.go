@@ -172,8 +172,12 @@ func (t *Tree) settle(n *node, committed bool) {
 func (m Meta) apply(dir int) {
 	_ = setTime(dir, ".", m.ModTime)
 	var st unix.Stat_t
-	if unix.Fstat(dir, &st) == nil && uint32(st.Mode&0o7777) != m.Mode { //nolint:unconvert // narrower on macOS
-		_ = unix.Fchmod(dir, m.Mode)
+	if unix.Fstat(dir, &st) != nil {
+		return
+	}
+	// A folder that passes on its group goes on doing so.
+	if now := uint32(st.Mode & 0o7777); now != m.Mode|now&unix.S_ISGID { //nolint:unconvert // narrower on macOS
+		_ = unix.Fchmod(dir, m.Mode|now&unix.S_ISGID)
 	}
 }
 
