@@ -88,6 +88,9 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 	if err != nil {
 		return api.Empty{}, err
 	}
+	if err := bound(&r); err != nil {
+		return api.Empty{}, err
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if r.Seq <= a.state.Load().Seq {
@@ -114,6 +117,31 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 		}
 		return err
 	})
+}
+
+// Limits on what is kept of a report or a hook: bytes of a short text and of a question, and its choices.
+const maxLabel, maxQuestion, maxChoices = 1 << 10, 16 << 10, 32
+
+// bound cuts a report down to size. One from a sandbox may say anything, and
+// its activity goes into every list of sessions.
+func bound(r *api.Report) error {
+	if !slices.Contains([]api.Activity{"", api.Working, api.Idle, api.Blocked, api.ActivityUnknown}, r.Activity) {
+		return invalid("there is no activity %.80q", r.Activity)
+	}
+	r.Reason, r.Conversation = clip(r.Reason, maxLabel), clip(r.Conversation, maxLabel)
+	for i := range r.Said {
+		r.Said[i].Role = clip(r.Said[i].Role, 16)
+	}
+	if end := r.TurnEnd; end != nil {
+		end.Answer, end.Error = clip(end.Answer, maxEntry), clip(end.Error, maxEntry)
+	}
+	if q := r.Question; q != nil {
+		q.ID, q.Text, q.Choices = clip(q.ID, maxLabel), clip(q.Text, maxQuestion), q.Choices[:min(len(q.Choices), maxChoices)]
+		for i, c := range q.Choices {
+			q.Choices[i] = api.Choice{ID: clip(c.ID, maxLabel), Label: clip(c.Label, maxLabel), Kind: clip(c.Kind, maxLabel)}
+		}
+	}
+	return nil
 }
 
 func (a *agent) reportMail(r api.Report) (err error) {

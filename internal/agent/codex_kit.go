@@ -79,7 +79,8 @@ func codexConfig(g guest, source string, old []byte) []byte {
 	before, _ := toml.Marshal(config) // it was decoded from TOML
 	if old == nil {
 		config = harmless(users, codexSettingKeys)
-		config["check_for_update_on_startup"] = false // which the sandbox would refuse
+		config["check_for_update_on_startup"] = false       // which the sandbox would refuse
+		child(config, "features")["shell_snapshot"] = false // which would write the key to a file
 		for table, keys := range map[string]string{"profiles": codexSettingKeys, "model_providers": codexProviderKeys} {
 			for name := range child(users, table) {
 				child(config, table)[name] = harmless(child(child(users, table), name), keys)

@@ -51,6 +51,7 @@ type guest struct {
 	env  map[string]string // its own
 	// from are the host's folders that its own stands for, and folders are its own.
 	from, folders []string
+	private       bool // its folder is none of the host's
 	terminal      bool
 }
 
@@ -78,6 +79,7 @@ func (s *Service) equip(ctx context.Context, l *session.Launch) error {
 		g.from = []string{l.Params.Cwd} // which a worktree has replaced
 	}
 	g.from = append(g.from, sandbox.Dir)
+	g.private = !slices.ContainsFunc(sandbox.Mounts, func(m api.Mount) bool { return within(m.Path, sandbox.Dir) })
 	k := driver.kit(g)
 	variables, err := s.passVariables(k, g, !fromInside)
 	if err == nil && (!fromInside || k.hasKey(g.env)) {
@@ -233,5 +235,5 @@ func (g guest) trusts(projects object, field string, value any) bool {
 			return true
 		}
 	}
-	return g.folders[0] == "/workspace" // none of the host's
+	return g.private
 }

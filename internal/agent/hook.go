@@ -14,11 +14,14 @@ import (
 // hook's text at 10,000 characters, and Codex at about 2,500 tokens.
 const hookBudget = 8000
 
+const maxPath = 4096
+
 func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookResult, err error) {
 	a, err := s.caller(ctx)
 	if err != nil || a.driver == nil {
 		return result, err
 	}
+	p.Conversation, p.Transcript = clip(p.Conversation, maxLabel), clip(p.Transcript, maxPath)
 	defer a.poked.Ring()
 	a.mu.Lock()
 	defer a.mu.Unlock()
