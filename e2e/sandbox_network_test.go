@@ -39,10 +39,7 @@ func newNetBox(t *testing.T, options ...string) netBox {
 	t.Parallel()
 	need.Program(t, "curl")
 	b := netBox{Berth: berthtest.New(t), t: t}
-	b.work = filepath.Join(b.Dir, "work")
-	if err := os.Mkdir(b.work, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	b.work = b.Work("work")
 	b.Run(append([]string{"sandbox", "create", "web", "--dir", b.work}, options...)...)
 	return b
 }
@@ -194,6 +191,9 @@ func TestSandboxRulesChangeWhileItRuns(t *testing.T) {
 	b.Run("sandbox", "deny", "web", "127.0.0.1", "--op", "once")
 	b.Run("sandbox", "deny", "web", "127.0.0.1", "--op", "once")
 	b.shows(false, "", direct)
+	b.Run("sandbox", "allow", "web", at)
+	b.shows(true, "from the host", direct)
+	b.Run("sandbox", "deny", "web", at)
 	b.Run("sandbox", "stop", "web")
 	if box := berthtest.JSON[api.Sandbox](b.Berth, "sandbox", "allow", "web", "::1"); box.Status != api.Stopped ||
 		!slices.Equal(box.Allow, []string{"localhost", "*.example.test", "::1"}) {

@@ -12,7 +12,7 @@ import (
 
 // nodeShim does for fetch in Node 18 to 23 what NODE_USE_ENV_PROXY does in later ones.
 //
-//go:embed node-proxy.cjs
+//go:embed node-proxy.cts
 var nodeShim string
 
 const nodeShimName = "node-proxy.cjs"
@@ -34,14 +34,30 @@ func Env(allow []string) map[string]string {
 
 func writeNodeShim(dir box.Dir) error {
 	path := filepath.Join(dir.Gate(), nodeShimName)
-	if old, _ := os.ReadFile(path); string(old) == nodeShim {
+	script := eraseTypes(nodeShim)
+	if old, _ := os.ReadFile(path); string(old) == script {
 		return nil
 	}
 	if err := os.MkdirAll(dir.Gate(), 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(nodeShim), 0o644); err != nil {
+	if err := os.WriteFile(path, []byte(script), 0o644); err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o644) // whatever the umask
+}
+
+// eraseTypes makes JavaScript of TypeScript whose only types are "type …" lines and in "const name: Type = …".
+func eraseTypes(source string) string {
+	var script strings.Builder
+	for line := range strings.Lines(source) {
+		declared, value, _ := strings.Cut(line, " = ")
+		if name, _, typed := strings.Cut(declared, ": "); typed && strings.HasPrefix(strings.TrimSpace(name), "const ") {
+			line = name + " = " + value
+		}
+		if !strings.HasPrefix(line, "type ") {
+			script.WriteString(line)
+		}
+	}
+	return script.String()
 }

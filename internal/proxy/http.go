@@ -225,7 +225,8 @@ func relayResponse(client net.Conn, req *http.Request, server net.Conn) sequel {
 		case resp.StatusCode == http.StatusSwitchingProtocols:
 			return otherProtocol
 		case resp.StatusCode >= http.StatusOK:
-			if _, err := io.Copy(io.Discard, resp.Body); err != nil || resp.Close || req.Close || out.Buffered() > 0 {
+			sink := struct{ io.Writer }{io.Discard} // whose own ReadFrom takes small steps
+			if _, err := io.Copy(sink, resp.Body); err != nil || resp.Close || req.Close || out.Buffered() > 0 {
 				return nothing
 			}
 			return nextRequest
