@@ -11,12 +11,27 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/wire"
 )
+
+// A process is one keeper, so these are for all its calls.
+var (
+	serving           sync.RWMutex // each call holds it for reading
+	stopping, stopAll = context.WithCancel(context.Background())
+)
+
+// Shutdown ends the calls under way, and refuses any more. It returns once
+// they have taken back what they had half written.
+func Shutdown() {
+	stopAll()
+	serving.Lock()
+	defer serving.Unlock()
+}
 
 // Serve answers the file methods of package api, and any other with [wire.CodeMethodNotFound].
 func Serve(ctx context.Context, req *wire.Request) (any, error) {
@@ -53,6 +68,14 @@ func serve[P interface {
 	if err := errors.Join(api.CheckPath(path), p.Validate()); err != nil {
 		return nil, err
 	}
+	serving.RLock()
+	defer serving.RUnlock()
+	if err := stopping.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(stopping, cancel)()
 	result, err := do(ctx, req.Peer, p)
 	return result, explain(verb, path, err)
 }

@@ -5,17 +5,12 @@ import (
 	"io"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/wire"
 )
-
-// tidyTime is how long a keeper's connection outlasts an upload that its caller
-// gave up. A sandbox that only this keeps running can take the files back meanwhile.
-const tidyTime = 2 * time.Second
 
 // bindFiles passes the file methods on to the keeper.
 func (s *Service) bindFiles(t *dispatch.Table) {
@@ -79,10 +74,9 @@ func (s *Service) askKeeper(ctx context.Context, method string, params any, targ
 	if input == nil {
 		return keeperFailure(ctx, keeper.Call(ctx, method, params, result))
 	}
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(tidyTime, func() { keeper.Close() }) })()
 	return keeperFailure(ctx, transfer.Send(ctx, keeper, input, func(stream *uint32) error {
 		upload.Input = stream
-		return keeper.Call(context.WithoutCancel(ctx), method, params, result)
+		return keeper.Call(ctx, method, params, result)
 	}))
 }
 
