@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -55,10 +56,20 @@ type runners struct {
 	loader rootfs.Loader
 	limits map[int]uint64
 	forks  chan func() // run by the thread that has the filter
+
+	mu      sync.Mutex
+	spare   *runner // started ahead
+	restock bool    // another is to follow it
+}
+
+// A runner is one that has no connection yet. It exits if its tether closes first.
+type runner struct {
+	pid    int
+	tether *net.UnixConn
 }
 
 func newRunners(loader rootfs.Loader, charge Charge) (*runners, error) {
-	r := &runners{loader: loader, limits: map[int]uint64{}, forks: make(chan func())}
+	r := &runners{loader: loader, limits: map[int]uint64{}, forks: make(chan func()), restock: !charge.Transient}
 	if n := charge.Rlimits.Processes; n > 0 {
 		r.limits[unix.RLIMIT_NPROC] = uint64(n)
 	}
@@ -93,16 +104,48 @@ func untouched() uint64 {
 
 // hand gives a copy of conn to a new runner.
 func (r *runners) hand(conn *net.UnixConn) error {
-	runner, err := r.start()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	spare := r.spare
+	r.spare = nil
+	if r.restock {
+		defer r.stock()
+	}
+	if spare != nil {
+		// The sandbox may have stopped or killed it.
+		if state, _ := stat(spare.pid, spare.pid); strings.Contains("Tt", state) {
+			_ = unix.Kill(spare.pid, unix.SIGKILL)
+			spare.tether.Close()
+		} else if spare.take(conn) == nil {
+			return nil
+		}
+	}
+	fresh, err := r.start()
 	if err != nil {
 		return err
 	}
-	defer runner.Close()
-	return tether.SendSocket(runner, struct{}{}, conn)
+	return fresh.take(conn)
 }
 
-// start returns the tether of a new runner, which exits if that closes first.
-func (r *runners) start() (*net.UnixConn, error) {
+func (r *runner) take(conn *net.UnixConn) error {
+	defer r.tether.Close()
+	return tether.SendSocket(r.tether, struct{}{}, conn)
+}
+
+// stock starts a spare. The caller holds mu, or is alone.
+func (r *runners) stock() { r.spare, _ = r.start() } // the next hand reports a failure
+
+// dismiss has the spare exit, and no other follow it.
+func (r *runners) dismiss() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.spare != nil {
+		r.spare.tether.Close()
+	}
+	r.spare, r.restock = nil, false
+}
+
+func (r *runners) start() (*runner, error) {
 	ours, theirs, err := tether.Pair()
 	if err != nil {
 		return nil, err
@@ -126,7 +169,7 @@ func (r *runners) start() (*net.UnixConn, error) {
 	if err != nil {
 		return nil, errors.Join(err, ours.Close())
 	}
-	return ours, nil
+	return &runner{pid, ours}, nil
 }
 
 func lower(pid, resource int, limit uint64) error {

@@ -64,6 +64,7 @@ func keep(warden *net.UnixConn, loader rootfs.Loader) error {
 	if err := tether.Send(warden, Report{}, tether.None); err != nil {
 		return err
 	}
+	k.runners.stock()
 	if k.Transient {
 		time.AfterFunc(firstUse, func() { k.change(func() { k.used = true }) })
 	}
@@ -104,8 +105,11 @@ func (k *keeper) over() bool {
 	for pid > 0 || errors.Is(err, unix.EINTR) {
 		pid, err = unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil)
 	}
-	if errors.Is(err, unix.ECHILD) && (k.stopping || k.Transient && k.used && k.conns == 0) {
-		return true
+	if k.stopping || k.Transient && k.used && k.conns == 0 {
+		if errors.Is(err, unix.ECHILD) {
+			return true
+		}
+		k.runners.dismiss()
 	}
 	k.mu.Unlock()
 	return false
@@ -167,6 +171,7 @@ func (k *keeper) obey(warden *net.UnixConn) {
 			os.Exit(1)
 		}
 		if order.Stop {
+			boxfs.Shutdown()
 			k.change(func() { k.stopping = true })
 			// Both fail only if there is no process.
 			_ = unix.Kill(-1, unix.SIGTERM)

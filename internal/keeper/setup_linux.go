@@ -51,6 +51,12 @@ func ReportOf(err error) Report {
 // to a thread, so it does everything on the one that then execs.
 func setUp(warden *net.UnixConn) error {
 	runtime.LockOSThread()
+	network := make(chan netns, 1)
+	go func() { // the slowest step needs no plan
+		runtime.LockOSThread()
+		fd, err := newNetwork()
+		network <- netns{fd, err}
+	}()
 	var plan Plan
 	if _, err := tether.Receive(warden, &plan); err != nil {
 		return err
@@ -64,7 +70,7 @@ func setUp(warden *net.UnixConn) error {
 	if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0); err != nil { // a change of uid clears it
 		return err
 	}
-	if err := separate(spec); err != nil {
+	if err := separate(spec, network); err != nil {
 		return err
 	}
 	trees, err := takeTrees(warden, plan)
@@ -94,39 +100,52 @@ func setUp(warden *net.UnixConn) error {
 	return fmt.Errorf("run %s in the sandbox: %w", spec.Binary, syscall.Exec(path, argv, os.Environ()))
 }
 
-// separate makes the namespaces that depend on the spec, or on the warden's having chosen a cgroup.
-func separate(spec box.Spec) error {
-	flags := unix.CLONE_NEWCGROUP | unix.CLONE_NEWNET
-	if spec.HostNet {
-		flags = unix.CLONE_NEWCGROUP
-	}
-	if err := unix.Unshare(flags); err != nil {
+// separate makes the namespaces that could not be made ahead: the mounts must
+// be the host's of now, and the warden has only just chosen the cgroup.
+func separate(spec box.Spec, network <-chan netns) error {
+	if err := unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_NEWCGROUP); err != nil {
 		return fmt.Errorf("make namespaces: %w", err)
 	}
 	if err := unix.Sethostname([]byte(spec.Name[:min(len(spec.Name), 64)])); err != nil {
 		return fmt.Errorf("set the host name: %w", err)
 	}
+	ns := <-network
 	if spec.HostNet {
 		return nil
 	}
-	if err := raiseLoopback(); err != nil {
-		return fmt.Errorf("bring up the loopback interface: %w", err)
+	if ns.err == nil {
+		ns.err = unix.Setns(ns.fd, unix.CLONE_NEWNET)
+	}
+	if ns.err != nil {
+		return fmt.Errorf("make a network namespace: %w", ns.err)
 	}
 	return nil
 }
 
-func raiseLoopback() error {
+type netns struct {
+	fd  int
+	err error
+}
+
+// newNetwork returns a network namespace with its loopback interface up. It leaves the calling thread in there.
+func newNetwork() (int, error) {
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		return -1, err
+	}
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return -1, err
 	}
 	defer unix.Close(fd)
 	lo, err := unix.NewIfreq("lo")
 	if err != nil {
-		return err
+		return -1, err
 	}
 	lo.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo)
+	if err := unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo); err != nil {
+		return -1, err
+	}
+	return unix.IoctlRetInt(fd, unix.SIOCGSKNS)
 }
 
 func takeTrees(warden *net.UnixConn, plan Plan) (trees []rootfs.Tree, err error) {

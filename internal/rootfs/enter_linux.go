@@ -42,6 +42,9 @@ func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 		return "", err
 	}
 
+	if info, err := os.Stat("/"); err == nil && info.Mode()&0o500 != 0o500 {
+		_ = os.Chmod("/", info.Mode()|0o700) // or not even the keeper could run
+	}
 	var t table
 	for _, dir := range []string{"/dev", "/proc", box.Own} {
 		if err := reclaim(dir); err != nil {

@@ -61,7 +61,7 @@ func startKeeper() (_ *inside, err error) {
 		Path: self, Args: []string{box.KeeperName}, Env: keeperEnv(), Stderr: stderr, ExtraFiles: []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{
 			Setsid:      true,
-			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
 			UidMappings: []syscall.SysProcIDMap{uid}, GidMappings: []syscall.SysProcIDMap{gid},
 			AmbientCaps: []uintptr{
 				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_SETUID, unix.CAP_SETGID,
@@ -104,6 +104,7 @@ func relay(complaints *os.File) {
 
 // setUp returns once the keeper is confined, and serves l.
 func (in *inside) setUp(spec box.Spec, charge keeper.Charge, l *net.UnixListener) error {
+	_ = in.process.Signal(unix.SIGCONT) // it may have waited long
 	sent := tether.Send(in.conn, keeper.Plan{Spec: spec, Mapped: charge.Mapped}, tether.None)
 	if charge.Mapped {
 		trees, err := rootfs.Open(spec, in.maps.of)

@@ -50,6 +50,9 @@ func Main() int {
 	if _, err := tether.Receive(daemon, &spec); err != nil {
 		return 0
 	}
+	if err != nil { // that may be long ago, and put right since
+		w.inside, err = startKeeper()
+	}
 	if err == nil {
 		err = w.start(spec)
 	}

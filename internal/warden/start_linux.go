@@ -1,8 +1,8 @@
 package warden
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -46,21 +46,56 @@ func Start(ctx context.Context, spec box.Spec) error {
 	}
 }
 
-// launch starts one warden. After a failure, that is gone.
+// launch gives the sandbox a warden, the spare one if that is still good.
 func launch(ctx context.Context, spec box.Spec) error {
+	defer time.AfterFunc(restockDelay, restock)
+	select {
+	case w := <-spare:
+		_ = w.process.Signal(syscall.SIGCONT) // whatever has befallen it, run tells
+		if err := w.run(ctx, spec); err == nil || ctx.Err() != nil {
+			return err
+		}
+	default:
+	}
 	w, err := spawn()
 	if err != nil {
 		return fmt.Errorf("start a warden: %w", err)
 	}
+	return w.run(ctx, spec)
+}
+
+// spare holds a warden that was started ahead, with its keeper, once this
+// process has started a sandbox. That takes two starts of berth off the next.
+var spare = make(chan *child, 1)
+
+// restockDelay leaves the processors to the sandbox that has just started.
+const restockDelay = 15 * time.Millisecond
+
+func restock() {
+	if len(spare) > 0 {
+		return
+	}
+	if w, err := spawn(); err == nil { // the next start reports a failure
+		select {
+		case spare <- w:
+		default:
+			w.conn.Close()
+		}
+	}
+}
+
+// run returns once the warden runs the sandbox, or has failed and is gone.
+func (w *child) run(ctx context.Context, spec box.Spec) error {
 	defer w.conn.Close()
 	defer context.AfterFunc(ctx, func() { w.conn.Close() })()
 	var report keeper.Report
-	if err = tether.Send(w.conn, spec, tether.None); err == nil {
+	err := tether.Send(w.conn, spec, tether.None)
+	if err == nil {
 		_, err = tether.Receive(w.conn, &report)
 	}
 	if err != nil {
 		_ = w.process.Kill() // it may be gone already
-		err = wire.Errorf(api.CodeStartFailed, "sandbox %s did not start: %w", spec.Name, errors.Join(ctx.Err(), err))
+		err = wire.Errorf(api.CodeStartFailed, "sandbox %s did not start: %w", spec.Name, cmp.Or(ctx.Err(), err))
 	} else if report.Problem != "" {
 		err = wire.Errorf(report.Code, "%s", report.Problem)
 	}
