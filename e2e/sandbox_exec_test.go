@@ -70,6 +70,9 @@ func TestSandboxExecPassesEverythingThrough(t *testing.T) {
 	b.same(b.sh(`mkdir sub; pwd`)+b.sh(`pwd`, "--cwd", "sub"), "/workspace\n/workspace/sub\n")
 	b.same(b.Run("sandbox", "exec", "box", "--", "printf", "%s", "\xff"), "\xff")
 
+	// It can look into itself, and not into its runner.
+	b.same(b.sh(`for pid in $$ $PPID; do cat /proc/$pid/environ >/dev/null 2>&1; echo $?; done`), "0\n1\n")
+
 	data := noise(3 << 20)
 	cmd := b.Command("sandbox", "exec", "box", "--", "cat", "/dev/stdin")
 	cmd.Stdin = bytes.NewReader(data)

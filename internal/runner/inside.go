@@ -36,7 +36,9 @@ type runner struct {
 // Main is the life of a process that the keeper started with a connection as
 // its descriptor 3. It returns the exit status.
 func Main() int {
-	if err := serve(); err != nil && !errors.Is(err, io.EOF) {
+	err := serve()
+	left := errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
+	if err != nil && !left {
 		fmt.Fprintln(os.Stderr, "berth: runner:", err)
 		return 1
 	}
