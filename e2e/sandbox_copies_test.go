@@ -200,8 +200,7 @@ func TestSandboxTemplateNeverChanges(t *testing.T) {
 	c.same(c.in("third", `ls dir; test ! -e gone`)+c.in("again", `ls dir gone`), "b gone dir: a")
 	c.same(strings.Join(berthtest.JSON[[]api.Template](c.Berth, "template", "ls")[0].UsedBy, " "), "second again")
 
-	c.Run("template", "rm", "one")
-	c.Run("template", "rm", "two")
+	c.Run("template", "rm", "one", "two")
 	c.refuses(api.CodeNotFound, "two", "template", "rm", "two")
 	c.Run("sandbox", "rm", "second", "again")
 	c.Run("sandbox", "stop", "third")
@@ -234,18 +233,20 @@ func TestSandboxTemplateKeepsItsKindAndFolder(t *testing.T) {
 
 func TestSandboxTemplatesOfTemplatesStayShallow(t *testing.T) {
 	c := newCopier(t)
-	c.Run("sandbox", "create", "box")
-	c.in("box", `touch gone; mkdir dir; touch dir/old`)
+	c.Run("sandbox", "create", "0")
+	c.in("0", `touch gone; mkdir dir; touch dir/old`)
+	var older []string
 	for i := range 17 {
-		if i == 8 {
-			c.in("box", `rm -r gone dir; mkdir dir; touch dir/new`)
+		name := fmt.Sprint(i)
+		if older = append(older, name); i == 8 {
+			c.in(name, `rm -r gone dir; mkdir dir; touch dir/new`)
 		}
-		c.Run("sandbox", "snapshot", "box", "t")
-		c.Run("sandbox", "rm", "box")
-		c.Run("sandbox", "create", "box", "--from", "t")
-		c.Run("template", "rm", "t")
+		c.Run("sandbox", "snapshot", name, name)
+		c.Run("sandbox", "create", fmt.Sprint(i+1), "--from", name)
 	}
-	c.same(c.in("box", `find .`), ". ./dir ./dir/new")
+	c.Run(append([]string{"sandbox", "rm"}, older...)...)
+	c.Run(append([]string{"template", "rm"}, older...)...)
+	c.same(c.in("17", `find .`), ". ./dir ./dir/new")
 	c.hasLayers(1)
 }
 

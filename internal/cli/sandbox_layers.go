@@ -92,7 +92,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(t, func() string { return t.Name + "\n" })
+		return a.print(t, func() string { return t.ID + "\n" })
 	})
 	cmd.Long = `Make a template for sandbox create --from. The sandbox is paused while its own
 files are copied. The host's folders that it sees are not part of the template,
@@ -106,7 +106,7 @@ func (a *app) forkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(fork, func() string { return fork.Name + "\n" })
+		return a.print(fork, func() string { return fork.ID + "\n" })
 	})
 	cmd.Long = `Make a sandbox with a copy of another's files, and the same mounts, rules and
 secrets. The other is paused meanwhile. Its processes and ports are not forked.
@@ -129,12 +129,10 @@ func (a *app) templateCommands() []*cobra.Command {
 			return t.String()
 		})
 	})
-	remove := a.changing("rm TEMPLATE", "Delete a template; sandboxes made from it keep their files", func(ctx context.Context, args []string) error {
-		t, err := client.Do(ctx, a.client, api.TemplateRemove, api.TemplateRemoveParams{Op: a.operation(), Template: args[0]})
-		if err != nil {
-			return err
-		}
-		return a.print(t, nil)
+	remove := a.changing("rm TEMPLATE…", "Delete a template; sandboxes made from it keep their files", func(ctx context.Context, args []string) error {
+		return each(a, args, func(name string, op api.Op) (api.Template, error) {
+			return client.Do(ctx, a.client, api.TemplateRemove, api.TemplateRemoveParams{Op: op, Template: name})
+		}, silent)
 	})
 	return []*cobra.Command{group("template", "List and delete the templates that sandbox snapshot makes", list, remove)}
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,12 +18,23 @@ import (
 // ErrNoFolder reports that the folder to compare is missing, or is no longer a folder.
 var ErrNoFolder = errors.New("the folder is gone")
 
+// A Diff is held in memory, so a sandbox must not decide its size.
+const (
+	maxChanges   = 1_000_000
+	maxNameBytes = 128 << 20
+)
+
+// ErrTooMany reports a Diff that passes its limits.
+var ErrTooMany = errors.New("the changes pass the limit of 1,000,000 files, or of 128 MiB of names; delete some inside")
+
 // A Diff is how a folder differs between two overlays.
 type Diff struct {
 	// Changes has each folder before what is in it.
 	Changes []Change
 	// Skipped are the changed entries that never leave a sandbox: see Reserved.
 	Skipped []string
+
+	nameBytes int
 }
 
 // A Change is one name that differs. Its Path starts at the folder that was compared.
@@ -122,7 +134,12 @@ func fill(r io.Reader, p []byte) (int, error) {
 // Reserved reports whether a name is one that Apply never writes: its own
 // scratch file, or what git takes for .git on some filesystem.
 func Reserved(name string) bool {
-	name = strings.ToLower(strings.TrimRight(name, ". "))
+	name = strings.TrimRight(strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1 // a filesystem that folds case ignores these
+		}
+		return unicode.ToLower(r)
+	}, name), ". ")
 	return name == ".git" || name == "git~1" || name == scratchName
 }
 
@@ -182,8 +199,14 @@ func (d *Diff) visit(ctx context.Context, a, b stack, top, file string) (err err
 	if err != nil {
 		return err
 	}
+	if !alike {
+		d.nameBytes += len(file) + len(c.Old.target) + len(c.New.target)
+		if len(d.Changes)+len(d.Skipped) >= maxChanges || d.nameBytes > maxNameBytes {
+			return ErrTooMany
+		}
+	}
 	if Reserved(path.Base(file)) {
-		var inner Diff
+		inner := Diff{nameBytes: d.nameBytes}
 		if alike {
 			err = inner.walk(ctx, subA, subB, top, file)
 		}

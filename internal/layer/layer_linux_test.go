@@ -334,6 +334,26 @@ func TestSandboxApplyDropsSetuidAndSparesALateEdit(t *testing.T) {
 	}
 }
 
+func TestSandboxNamesThatPassForGitAreReserved(t *testing.T) {
+	for name, want := range map[string]bool{".git": true, ".Git. ": true, "GIT~1": true, ".g\u200cit": true, ".gitignore": false, "git": false, "app.git": false} {
+		if Reserved(name) != want {
+			t.Errorf("%q: want %v", name, want)
+		}
+	}
+}
+
+func TestSandboxLargeTextCountsAsBinary(t *testing.T) {
+	t.Parallel()
+	own := tree{"fits": strings.Repeat("\n", 1000), "lines": strings.Repeat("\n", maxLines+1), "long": strings.Repeat("x", maxText+1)}.make(t)
+	d, err := Compare(t.Context(), nil, []string{own}, "/")
+	must(t, err)
+	for _, c := range d.Changes {
+		if f, err := c.Stat(); err != nil || f.Binary != (c.Path != "fits") {
+			t.Errorf("%+v, %v", f, err)
+		}
+	}
+}
+
 func randomTree(r *rand.Rand, tr tree, dir string) tree {
 	for _, name := range []string{"a", "b c", "é\"\n\xff"} {
 		var text strings.Builder

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -17,8 +18,11 @@ import (
 	"github.com/berth/berth/api"
 )
 
-// MaxText is the size of the largest file that is compared line by line. A larger one counts as binary.
-const MaxText = 8 << 20
+// The largest file that is compared line by line. A larger one counts as binary.
+const (
+	maxText  = 8 << 20
+	maxLines = 500_000
+)
 
 // Listed returns the changes that a person wants to hear of: all but the folders that other changes imply.
 func Listed(changes []Change) (listed []Change) {
@@ -66,7 +70,7 @@ func (c Change) Stat() (api.FileChange, error) {
 func hunks(a, b Version) (text []byte, binary bool, err error) {
 	var sides [2][]byte
 	for i, v := range []Version{a, b} {
-		if v.size > MaxText {
+		if v.size > maxText {
 			return nil, true, nil
 		}
 		r, err := v.content()
@@ -76,7 +80,7 @@ func hunks(a, b Version) (text []byte, binary bool, err error) {
 		sides[i] = make([]byte, v.size)
 		n, err := fill(r, sides[i])
 		sides[i] = sides[i][:n]
-		if r.Close(); err != nil || bytes.IndexByte(sides[i], 0) >= 0 {
+		if r.Close(); err != nil || bytes.IndexByte(sides[i], 0) >= 0 || bytes.Count(sides[i], []byte("\n")) > maxLines {
 			return nil, err == nil, err
 		}
 	}
@@ -168,7 +172,7 @@ func (p patcher) pour(w io.Writer, v Version) error {
 	}
 	defer r.Close()
 	for left := v.size; left > 0 && err == nil; left -= 1 << 20 {
-		if _, err = io.CopyN(w, r, min(left, 1<<20)); err == io.EOF {
+		if _, err = io.CopyN(w, r, min(left, 1<<20)); errors.Is(err, io.EOF) {
 			err = errSwapped
 		}
 		err = cmp.Or(err, p.ctx.Err())

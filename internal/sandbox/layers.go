@@ -102,7 +102,7 @@ func fileError(what string, err error) error {
 	switch {
 	case err == nil || coded || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return err
-	case errors.Is(err, layer.ErrTooDeep):
+	case errors.Is(err, layer.ErrTooDeep), errors.Is(err, layer.ErrTooMany):
 		return wire.Errorf(wire.CodeLimit, "%s: %w", what, err)
 	case errors.Is(err, fs.ErrPermission):
 		return wire.Errorf(api.CodeConflict, "%s: %w; change its mode or move it away, and try again", what, err)
