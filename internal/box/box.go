@@ -119,7 +119,7 @@ type Address struct {
 // The keeper's own methods. Neither has parameters or a result.
 const (
 	// MethodPause stops every other process in the sandbox, until MethodResume
-	// or the end of that connection. A runner that starts later is not stopped.
+	// or the end of that connection. A connection for a runner waits until then.
 	MethodPause  = "keeper.pause"
 	MethodResume = "keeper.resume"
 )

@@ -31,7 +31,21 @@ const (
 type pauses struct {
 	mu      sync.Mutex
 	holders []*wire.Peer
-	stopped []int // parents first
+	stopped []int         // parents first
+	over    chan struct{} // closed when the last holder lets go
+}
+
+// between calls f once there is no pause, and keeps one from beginning meanwhile.
+func (p *pauses) between(f func() error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.holders) > 0 {
+		over := p.over
+		p.mu.Unlock()
+		<-over
+		p.mu.Lock()
+	}
+	return f()
 }
 
 func (p *pauses) pause(ctx context.Context, holder *wire.Peer) error {
@@ -51,7 +65,9 @@ func (p *pauses) pause(ctx context.Context, holder *wire.Peer) error {
 			return wire.Errorf(api.CodeUnavailable, "the sandbox's processes did not pause within %v; stop the sandbox, and try again", pauseLimit)
 		}
 	}
-	p.holders = append(p.holders, holder)
+	if p.holders = append(p.holders, holder); p.over == nil {
+		p.over = make(chan struct{})
+	}
 	return nil
 }
 
@@ -95,7 +111,10 @@ func (p *pauses) release() {
 	for _, pid := range slices.Backward(p.stopped) {
 		_ = unix.Kill(pid, unix.SIGCONT) // it may have been killed
 	}
-	p.stopped = nil
+	if p.over != nil {
+		close(p.over)
+	}
+	p.stopped, p.over = nil, nil
 }
 
 // parentsFirst lists every process but the keeper.

@@ -152,7 +152,7 @@ func (r *runners) start() (*runner, error) {
 	}
 	defer theirs.Close()
 	path, argv := r.loader.Command(box.RunnerName, awaiting)
-	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2, theirs.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true}}
+	attr := &syscall.ProcAttr{Env: append([]string{"GOMAXPROCS=1"}, os.Environ()...), Files: []uintptr{0, 1, 2, theirs.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true}}
 	var pid int
 	forked := make(chan error)
 	r.forks <- func() {

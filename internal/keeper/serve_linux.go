@@ -142,7 +142,7 @@ func (k *keeper) serve(conn *net.UnixConn) {
 	}
 	switch kind[0] {
 	case box.ForRunner:
-		if err := k.runners.hand(conn); err != nil {
+		if err := k.pauses.between(func() error { return k.runners.hand(conn) }); err != nil {
 			slog.Warn("cannot start a runner", "error", err)
 		}
 	case box.ForKeeper:

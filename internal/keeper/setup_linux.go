@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/rootfs"
 	"github.com/berth/berth/internal/seccomp"
@@ -44,7 +45,8 @@ func ReportOf(err error) Report {
 	if err == nil {
 		return Report{}
 	}
-	return Report{Code: wire.CodeOf(err), Problem: err.Error(), Denied: errors.Is(err, os.ErrPermission) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOSYS)}
+	denied := wire.CodeOf(err) == api.CodeUnsupported || errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS)
+	return Report{Code: wire.CodeOf(err), Problem: err.Error(), Denied: denied}
 }
 
 // setUp returns only if it fails. Namespaces, capabilities and filters belong
@@ -71,7 +73,7 @@ func setUp(warden *net.UnixConn) error {
 		return err
 	}
 	if err := separate(spec, network); err != nil {
-		return err
+		return wire.Errorf(api.CodeUnsupported, "%w", err)
 	}
 	trees, err := takeTrees(warden, plan)
 	if err != nil {

@@ -62,7 +62,7 @@ func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 			}
 		}
 	}
-	if err := own.devices(&t); err != nil {
+	if err := own.devices(&t, spec.Limits.MemoryBytes); err != nil {
 		return "", err
 	}
 	for i, m := range spec.Mounts {

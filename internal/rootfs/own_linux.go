@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -54,8 +55,12 @@ func gather(spec box.Spec, trees []Tree, mapped bool) (o own, err error) {
 }
 
 // devices makes /dev and /sys. They go first, since a mount may lie in /dev/shm.
-func (o own) devices(t *table) error {
-	dev, err := fresh("tmpfs", harmless, "mode", "755")
+func (o own) devices(t *table, memory int64) error {
+	options := []string{"mode", "755"}
+	if memory > 0 { // no rlimit counts what lies in /dev/shm
+		options = append(options, "size", strconv.FormatInt(memory, 10))
+	}
+	dev, err := fresh("tmpfs", harmless, options...)
 	if err != nil {
 		return err
 	}

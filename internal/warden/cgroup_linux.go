@@ -21,13 +21,13 @@ var errNoCgroup = errors.New("no cgroup with the memory and pids controllers is 
 // A cgroup is a folder of cgroup v2.
 type cgroup string
 
-// newCgroup puts a process in a new cgroup with limits.
-func newCgroup(id string, limits api.SandboxLimit, pid int) (cgroup, error) {
+// newCgroup puts a process in a new cgroup, which has no limits yet.
+func newCgroup(pid int) (cgroup, error) {
 	parent, err := delegated()
 	if err != nil {
 		return "", err
 	}
-	return parent.add(id, limits, pid)
+	return parent.add(pid)
 }
 
 func delegated() (cgroup, error) {
@@ -64,18 +64,11 @@ func (g cgroup) set(name string, value int64) error {
 
 // add makes two levels, with the limits on the outer. The sandbox's cgroup
 // namespace begins at the inner, so a cgroup2 mount of its own cannot raise them.
-func (g cgroup) add(id string, limits api.SandboxLimit, pid int) (cgroup, error) {
-	outer := cgroup(g.file("berth-" + id))
+func (g cgroup) add(pid int) (cgroup, error) {
+	outer := cgroup(g.file("berth-" + strconv.Itoa(pid)))
 	outer.remove() // what a killed warden left
 	inner := cgroup(outer.file("inside"))
 	err := os.MkdirAll(string(inner), 0o755)
-	if err == nil && limits.MemoryBytes > 0 {
-		err = outer.set("memory.max", limits.MemoryBytes)
-		_ = outer.set("memory.swap.max", 0) // a kernel may not account for swap
-	}
-	if err == nil && limits.Processes > 0 {
-		err = outer.set("pids.max", int64(limits.Processes))
-	}
 	if err == nil {
 		err = inner.set("cgroup.procs", int64(pid))
 	}
@@ -84,6 +77,17 @@ func (g cgroup) add(id string, limits api.SandboxLimit, pid int) (cgroup, error)
 		return "", fmt.Errorf("make a cgroup: %w", err)
 	}
 	return outer, nil
+}
+
+func (g cgroup) limit(limits api.SandboxLimit) (err error) {
+	if limits.MemoryBytes > 0 {
+		err = g.set("memory.max", limits.MemoryBytes)
+		_ = g.set("memory.swap.max", 0) // a kernel may not account for swap
+	}
+	if limits.Processes > 0 {
+		err = errors.Join(err, g.set("pids.max", int64(limits.Processes)))
+	}
+	return err
 }
 
 // remove deletes a cgroup that has no process, and those in it. One that stays does no harm.

@@ -70,7 +70,9 @@ func startKeeper() (_ *inside, err error) {
 			},
 		},
 	}
-	if err := cmd.Start(); err != nil {
+	if err := cmd.Start(); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) {
+		return nil, err
+	} else if err != nil {
 		return nil, refusal(fmt.Sprint("cannot make namespaces: ", errors.Unwrap(err)))
 	}
 	in.process = cmd.Process

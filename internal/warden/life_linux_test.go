@@ -2,6 +2,8 @@ package warden
 
 import (
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -78,6 +80,21 @@ func TestSandboxThatIsTransientStopsWhenUnused(t *testing.T) {
 	berthtest.Eventually(t, "the sandbox to stop", func() bool { return PID(s.Dir) == 0 })
 }
 
+// states returns the states of the processes under pid, as the host sees them.
+func states(pid string) (all string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for _, child := range strings.Fields(string(children)) {
+			stat, _ := os.ReadFile("/proc/" + child + "/stat")
+			if _, rest, ok := strings.Cut(string(stat), ") "); ok {
+				all += rest[:1] + states(child)
+			}
+		}
+	}
+	return all
+}
+
 func TestSandboxPauseGoesUnnoticed(t *testing.T) {
 	s := newTrial(t)
 	s.start()
@@ -87,17 +104,21 @@ func TestSandboxPauseGoesUnnoticed(t *testing.T) {
 	for _, byClosing := range []bool{false, true} {
 		keeper, err := box.DialKeeper(t.Context(), s.Socket)
 		must(t, err)
+		defer keeper.Close()
 		must(t, keeper.Call(t.Context(), box.MethodPause, nil, nil))
-		before := s.sh("wc -c </ticks")
-		s.prints(`cut -d' ' -f2,3 /proc/[0-9]*/stat 2>/dev/null | grep -c '^(\(bash\|sh\|sleep\)) T'`, "3")
-		s.prints("wc -c </ticks", before)
-		if !byClosing {
-			must(t, keeper.Call(t.Context(), box.MethodResume, nil, nil))
-			defer keeper.Close()
-		} else {
-			keeper.Close()
+		waiting, err := box.Connect(t.Context(), s.Socket, box.ForRunner)
+		must(t, err)
+		// The first is the keeper's.
+		if got := states(strconv.Itoa(PID(s.Dir)))[1:]; strings.Count(got, "T") < 3 || strings.Trim(got, "TZ") != "" {
+			t.Errorf("the processes' states are %s", got)
 		}
-		berthtest.Eventually(t, "the job to go on", func() bool { return s.sh("wc -c </ticks") != before })
+		waiting.Close()
+		if byClosing {
+			keeper.Close()
+		} else {
+			must(t, keeper.Call(t.Context(), box.MethodResume, nil, nil))
+		}
+		s.sh("rm -f /ticks; until [ -e /ticks ]; do sleep 0.01; done")
 	}
 	s.prints(`: >/done; until [ -s /status ]; do sleep 0.01; done; cat /status; cut -d' ' -f3 /proc/$(cat /stopped)/stat`, "0\nT")
 }
@@ -109,7 +130,7 @@ func TestSandboxLimitsHold(t *testing.T) {
 	s.sh("dd if=/dev/zero of=/dev/null bs=16M count=1 2>&1")
 	s.sh("! dd if=/dev/zero of=/dev/null bs=1G count=1 2>&1")
 	out := s.sh(`exec 2>&1; sh -c 'i=0; while [ $i -lt 100 ]; do sleep 1000 >&- 2>&- & echo $! >>/pids; i=$((i+1)); done; echo all'
-		while read pid; do kill $pid; done </pids`)
+		while read pid; do kill $pid; while kill -0 $pid; do :; done; done </pids`)
 	if strings.Contains(out, "all") {
 		t.Error("100 processes started")
 	}
@@ -138,10 +159,11 @@ func TestCgroupGoesWhereControllersAreDelegated(t *testing.T) {
 	s.write("app.slice/cgroup.subtree_control", "cpu memory pids\n")
 	parent, err := delegatedIn(s.host, membership)
 	must(t, err)
-	_, err = parent.add("id", api.SandboxLimit{MemoryBytes: 1000, Processes: 50}, 7)
+	group, err := parent.add(7)
 	must(t, err)
+	must(t, group.limit(api.SandboxLimit{MemoryBytes: 1000, Processes: 50}))
 	for name, want := range map[string]string{"memory.max": "1000", "pids.max": "50", "inside/cgroup.procs": "7"} {
-		if got, _ := os.ReadFile(s.host + "/app.slice/berth-id/" + name); string(got) != want {
+		if got, _ := os.ReadFile(s.host + "/app.slice/berth-7/" + name); string(got) != want {
 			t.Errorf("%s has %q, want %q", name, got, want)
 		}
 	}

@@ -25,6 +25,7 @@ import (
 
 type warden struct {
 	inside *inside
+	group  cgroup // empty where none is delegated
 	proxy  *proxy.Proxy
 	undo   []func() // for when all inside is gone, last first
 }
@@ -42,7 +43,7 @@ func Main() int {
 
 	w := new(warden)
 	defer w.close()
-	w.inside, err = startKeeper() // it needs no spec to get going
+	err = w.prepare()
 	signals := make(chan os.Signal, 8)
 	// The rest are a terminal's. Catching them, unlike ignoring them, is not inherited.
 	signal.Notify(signals, askSignal, killSignal, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP)
@@ -51,7 +52,7 @@ func Main() int {
 		return 0
 	}
 	if err != nil { // that may be long ago, and put right since
-		w.inside, err = startKeeper()
+		err = w.prepare()
 	}
 	if err == nil {
 		err = w.start(spec)
@@ -79,6 +80,19 @@ func Main() int {
 	}
 }
 
+// prepare does what needs no spec, which for a spare warden is while nobody waits.
+func (w *warden) prepare() (err error) {
+	if w.inside, err = startKeeper(); err != nil {
+		return err
+	}
+	if w.group, err = newCgroup(w.inside.process.Pid); err == nil {
+		w.undo = append(w.undo, w.group.remove)
+	} else if !errors.Is(err, errNoCgroup) {
+		slog.Warn("a sandbox gets rlimits in place of a cgroup", "error", err)
+	}
+	return nil
+}
+
 func (w *warden) start(spec box.Spec) error {
 	if err := lock(spec.Dir); err != nil {
 		return err
@@ -87,13 +101,11 @@ func (w *warden) start(spec box.Spec) error {
 		return err
 	}
 	charge := keeper.Charge{Transient: spec.Transient, Mapped: isRoot(), Rlimits: spec.Limits}
-	if spec.Limits != (api.SandboxLimit{}) {
-		if group, err := newCgroup(spec.ID, spec.Limits, w.inside.process.Pid); err == nil {
-			w.undo = append(w.undo, group.remove)
-			charge.Rlimits = api.SandboxLimit{}
-		} else if !errors.Is(err, errNoCgroup) {
-			slog.Warn("a sandbox gets rlimits in place of a cgroup", "sandbox", spec.Name, "error", err)
+	if w.group != "" {
+		if err := w.group.limit(spec.Limits); err != nil {
+			return err
 		}
+		charge.Rlimits = api.SandboxLimit{}
 	}
 	keepers, err := w.listen(spec.Socket)
 	if err != nil {
