@@ -16,7 +16,7 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-func (s *Service) stop(ctx context.Context, p api.SandboxStopParams) (api.Sandbox, error) {
+func (s *Service) stop(_ context.Context, p api.SandboxStopParams) (api.Sandbox, error) {
 	r, err := s.find(p.Sandbox)
 	if err != nil {
 		return api.Sandbox{}, err
@@ -29,7 +29,7 @@ func (s *Service) stop(ctx context.Context, p api.SandboxStopParams) (api.Sandbo
 	if p.GraceMs != nil {
 		grace = time.Duration(*p.GraceMs) * time.Millisecond
 	}
-	ctx = s.ctx // having begun, it goes on
+	ctx := s.ctx // having begun, it goes on
 	if err := s.stopSessions(ctx, r, grace); err != nil {
 		return api.Sandbox{}, err
 	}
