@@ -222,3 +222,13 @@ func TestSandboxCreatesSessionsInsideItself(t *testing.T) {
 		t.Errorf("the sandbox was\n%sand is\n%s", before, after)
 	}
 }
+
+func TestSandboxMailLeavesRoomForOthers(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	in := newPuppet(t, b, "in", "--sandbox")
+	b.Run("mail", "settings", "--max-queued-bytes", "1000000")
+	text := strings.Repeat("x", 50_000)
+	in.cannot("set -e; while :; do berth send owner "+text+"; done", "would pass its limit")
+	b.Run("send", "in", text)
+}

@@ -34,6 +34,15 @@ func (s *Service) SetSandboxes(sandboxes Sandboxes) { s.sandboxes = sandboxes }
 // sandboxOf returns the id of the sandbox that confines the caller, or "".
 func sandboxOf(ctx context.Context) string { return dispatch.From(ctx).Caller.Sandbox }
 
+// share returns the ledger with the caller's limits. Confined callers leave a tenth of the room to the others.
+func (l ledger) share(ctx context.Context) ledger {
+	if sandboxOf(ctx) != "" {
+		l.Settings.MaxQueuedBytes -= l.Settings.MaxQueuedBytes / 10
+		l.Settings.MaxStoredBytes -= l.Settings.MaxStoredBytes / 10
+	}
+	return l
+}
+
 // granted returns the ids of a confined caller's targets, or refuses them all.
 func (s *Service) granted(ctx context.Context, refs []string) ([]string, error) {
 	if sandboxOf(ctx) == "" {

@@ -30,7 +30,7 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 	if call.Caller.ID == api.Owner {
 		return created, wire.Errorf(api.CodeIdentityRequired, "create starts the caller's own command, so only a session can call it; use berth run")
 	}
-	ledger := s.ledger.Load()
+	ledger := s.ledger.Load().share(ctx)
 	if err := ledger.admit(1, int64(task.Size())); err != nil {
 		return created, err
 	} else if ledger.holds() {

@@ -60,7 +60,7 @@ func (s *Service) submit(ctx context.Context, p api.SendParams, check func(*chan
 		return s.write(from.id, func(c *change) (err error) {
 			if r.stale() {
 				return errStale
-			} else if err := check(c); err != nil {
+			} else if err := cmp.Or(check(c), c.ledger.share(ctx).admit(len(targets), draft.size)); err != nil {
 				return err
 			}
 			if sent, err = c.post(draft, targets, p.ParentMessageID); err != nil {
