@@ -23,6 +23,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/need"
 )
 
@@ -66,7 +67,7 @@ var installed = sync.OnceValues(func() (string, error) {
 	}
 	done := filepath.Join(dir, "installed")
 	if _, err := os.Stat(done); err == nil {
-		return dir, nil
+		return dir, linkClaude(dir)
 	}
 	if err := install(dir); err != nil {
 		return "", err
@@ -86,14 +87,19 @@ func install(dir string) error {
 	if out, err := npm.CombinedOutput(); err != nil {
 		return fmt.Errorf("npm ci: %w\n%s", err, out)
 	}
-	// Claude Code's install script would put its native binary in this place.
+	return linkClaude(dir)
+}
+
+// linkClaude puts Claude Code's native binary where its install script would.
+// The link is relative, so that a copy of the folder works for another user.
+func linkClaude(dir string) error {
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	native := filepath.Join(dir, "node_modules", "@anthropic-ai", "claude-code-"+platform, "claude")
-	if _, err := os.Stat(native); err != nil {
+	native := filepath.Join("..", "@anthropic-ai", "claude-code-"+platform, "claude")
+	bin := filepath.Join(dir, "node_modules", ".bin")
+	if _, err := os.Stat(filepath.Join(bin, native)); err != nil {
 		return err
 	}
-	link := filepath.Join(dir, "node_modules", ".bin", "claude")
-	return errors.Join(os.Remove(link), os.Symlink(native, link))
+	return home.Relink(filepath.Join(bin, "claude"), native)
 }
 
 // ExampleACP returns the command of the example agent in @agentclientprotocol/sdk,
