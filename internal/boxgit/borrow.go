@@ -33,13 +33,13 @@ func (g *Git) findObjects(dir, name string, granted []string) error {
 }
 
 // lenders returns the folders that the private one borrows objects from.
-func (g *Git) lenders() []string { return append(slices.Clone(g.Objects), g.path(keptDir)) }
+func (g Git) lenders() []string { return append(slices.Clone(g.Objects), g.path(keptDir)) }
 
 // borrowed returns where in the private folder a lender is mounted.
 func borrowed(i int) string { return "borrowed/" + strconv.Itoa(i) }
 
 // borrow makes the mount points for the lenders, and names them to git.
-func (g *Git) borrow() error {
+func (g Git) borrow() error {
 	var alternates strings.Builder
 	for i := range g.lenders() {
 		if err := os.MkdirAll(g.path(privateDir, borrowed(i)), 0o755); err != nil {
@@ -50,14 +50,21 @@ func (g *Git) borrow() error {
 	if err := errors.Join(os.Mkdir(g.path(keptDir), 0o755), g.write(privateDir+"/objects/info/alternates", alternates.String())); err != nil {
 		return err
 	}
-	g.keep(filepath.Join(g.Repo.Common, "objects"))
+	if !g.Unkept {
+		g.Keep()
+	}
 	return nil
 }
 
-// keep makes hard links to the host's objects. The host knows nothing of the
+// maxKeptAtOnce is how many folders of objects Create makes links for. More would hold up the start.
+const maxKeptAtOnce = 32
+
+// Keep makes hard links to the host's objects. The host knows nothing of the
 // sandbox's refs, so its gc may delete what they need. Where links cannot be
 // made, as between file systems, the sandbox does without.
-func (g *Git) keep(objects string) {
+func (g Git) Keep() { g.keep(g.Objects[0]) }
+
+func (g Git) keep(objects string) {
 	entries, _ := os.ReadDir(objects)
 	// In this order the packs come last, so an object that is being packed is found in one or the other.
 	for _, entry := range entries {

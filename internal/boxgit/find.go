@@ -9,6 +9,7 @@
 package boxgit
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -29,14 +30,8 @@ type Repo struct {
 // Find returns the checkout that a folder is in, without running git. A folder in a git folder is in none.
 func Find(dir string) (Repo, bool) {
 	for ; !isGitDir(dir); dir = filepath.Dir(dir) {
-		if gitDir := gitDirOf(dir); gitDir != "" {
-			r := Repo{Top: dir, GitDir: gitDir, Common: gitDir}
-			if common := pointee(gitDir, "commondir", ""); common != "" {
-				r.Common = common
-			}
-			if isGitDir(r.Common) {
-				return r, true
-			}
+		if r, found := checkoutAt(dir); found {
+			return r, true
 		}
 		if dir == "/" {
 			break
@@ -45,12 +40,18 @@ func Find(dir string) (Repo, bool) {
 	return Repo{}, false
 }
 
-// gitDirOf returns the folder that a checkout's .git is or names, or "".
-func gitDirOf(checkout string) string {
-	if isDir(filepath.Join(checkout, ".git")) {
-		return resolve(checkout, ".git")
+// checkoutAt returns the checkout whose top is dir.
+func checkoutAt(dir string) (Repo, bool) {
+	r := Repo{Top: dir}
+	if info, err := os.Stat(r.dotGit()); err != nil {
+		return r, false
+	} else if info.IsDir() {
+		r.GitDir = resolve(dir, ".git")
+	} else {
+		r.GitDir = pointee(dir, ".git", "gitdir: ")
 	}
-	return pointee(checkout, ".git", "gitdir: ")
+	r.Common = cmp.Or(pointee(r.GitDir, "commondir", ""), r.GitDir)
+	return r, r.GitDir != "" && isGitDir(r.Common)
 }
 
 // pointee returns the path that a file in dir has after prefix, or "".

@@ -45,6 +45,8 @@ type Git struct {
 	Inside worktree.Inside `json:"-"` // likewise
 
 	Guards []Guard `json:"guards,omitempty"`
+	// Unkept says that Create left it to its caller to call Keep.
+	Unkept bool `json:"unkept,omitempty"`
 
 	// The rest is set if it has a private git folder.
 	Repo    Repo          `json:"repo,omitzero"`
@@ -86,6 +88,10 @@ func Create(ctx context.Context, r Request) (Git, error) {
 	if err := g.findObjects(r.Repo.Common, "objects", r.Granted); err != nil {
 		return g, err
 	}
+	if len(g.Objects) == 0 {
+		return g, wire.Errorf(api.CodeStartFailed, "%s has just lost its objects; try again", r.Repo.Common)
+	}
+	g.Unkept = len(list(g.Objects[0])) > maxKeptAtOnce
 	info, err := os.Lstat(r.Repo.dotGit())
 	g.Pointer = err == nil && (info.Mode().IsRegular() || r.Copy && !info.IsDir())
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
@@ -132,16 +138,17 @@ func (g *Git) fill(ctx context.Context, user worktree.User, own bool) error {
 		steps         sync.WaitGroup
 		errs          [3]error
 		branch, start string
+		partial       bool
 	)
 	steps.Go(func() { branch, start, errs[0] = g.fillRefs(ctx, host) })
-	steps.Go(func() { g.Partial, errs[1] = g.fillConfig(ctx, host, user.Env) })
+	steps.Go(func() { partial, errs[1] = g.fillConfig(ctx, host, user.Env) })
 	steps.Go(func() { errs[2] = g.borrow() })
 	modules, err := g.fillModules()
 	steps.Wait()
 	if err := errors.Join(cmp.Or(errs[:]...), err, g.fillIndex(), g.write(pointerFile, "gitdir: "+g.Repo.GitDir+"\n")); err != nil {
 		return err
 	}
-	if g.Modules = modules; own {
+	if g.Modules, g.Partial = modules, partial; own {
 		g.Branch = strings.TrimPrefix(branch, heads)
 	}
 	now := g.fingerprint()

@@ -71,10 +71,13 @@ func list(dir string) []fs.DirEntry {
 	return entries
 }
 
+// inGitDir reports whether path is a git folder, or a part of one. A worktree that was put in a bare repository's folder is none.
 func inGitDir(path string) bool {
 	for ; path != "/"; path = filepath.Dir(path) {
 		if filepath.Base(path) == ".git" || isGitDir(path) {
 			return true
+		} else if r, found := checkoutAt(path); found && r.vouched() {
+			return false
 		}
 	}
 	return false

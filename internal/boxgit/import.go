@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -72,11 +73,23 @@ func (g Git) importBranch(ctx context.Context, s *state, still bool) error {
 	case ours != s.Tip && ours != "" && !host.Reaches(ctx, theirs, ours):
 		return wire.Errorf(api.CodeConflict, "%s has new commits both in the sandbox and outside it; join them with berth sandbox exec %s -- git merge --no-edit %.12s", g.Branch, g.Name, ours)
 	}
-	if err := host.Stream(ctx, nil, "update-ref", "-m", "berth: imported from "+g.Name, ref, theirs, ours); err != nil {
+	if err := g.move(ctx, g.Branch, ours, theirs); err != nil {
 		return err
 	}
 	s.Tip = theirs
 	return g.agree(ctx)
+}
+
+// move moves a branch of the host's, or makes it if from is "". Git would write through a link that was planted among its files.
+func (g Git) move(ctx context.Context, branch, from, to string) error {
+	for _, name := range []string{heads + branch, "logs/" + heads + branch, "logs/HEAD", "reftable"} {
+		for ; name != "."; name = filepath.Dir(name) {
+			if _, err := os.Readlink(filepath.Join(g.Repo.Common, name)); err == nil {
+				return wire.Errorf(api.CodeConflict, "%s is a symbolic link, which berth does not write through; put what it leads to in its place", filepath.Join(g.Repo.Common, name))
+			}
+		}
+	}
+	return g.host().Stream(ctx, nil, "update-ref", "--no-deref", "--create-reflog", "-m", "berth: imported from "+g.Name, heads+branch, to, from)
 }
 
 // agree gives the host's worktree the index of its HEAD. Git takes another folder for the checkout, so it reads none of the files.
@@ -124,7 +137,7 @@ func (g Git) importHead(ctx context.Context, s *state) error {
 				return err
 			}
 		}
-		err = host.Stream(ctx, nil, "update-ref", "--create-reflog", "-m", "berth: imported from "+g.Name, heads+s.Branch, tip, old)
+		err = g.move(ctx, s.Branch, old, tip)
 		if old, s.Tip = "", tip; err == nil || tries == 3 {
 			return err
 		}
@@ -151,8 +164,19 @@ func (g Git) known(ctx context.Context, more ...string) (*strings.Reader, error)
 // Unsaved imports what it can, and returns a phrase for each kind of work that would still go with the sandbox.
 func (g Git) Unsaved(ctx context.Context) ([]string, error) {
 	work, err := g.unsavedCommits(ctx)
-	if err != nil || !g.AnswersForCopy() {
-		return work, err
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(g.path(privateDir, "modules")); err == nil {
+		// The host's submodules are read-only. Git gives up at a nested repository that is none, having named those before it.
+		paths, _ := g.inside().Lines(ctx, "submodule", "foreach", "--quiet", "--recursive",
+			`test ! -w "$(git rev-parse --git-dir)" || test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || printf '%.200s\n' "$displaypath"`)
+		if len(paths) > 0 {
+			work = append(work, "unpushed commits in the submodule "+worktree.Some(paths))
+		}
+	}
+	if !g.AnswersForCopy() {
+		return work, nil
 	}
 	changes, err := g.inside().Text(ctx, "status", "--porcelain", "--untracked-files=normal")
 	if changes != "" {

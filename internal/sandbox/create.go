@@ -109,7 +109,7 @@ func distinct(list []string) (kept []string) {
 // build makes the sandbox that design described.
 func (s *Service) build(ctx context.Context, r *record, template string, env map[string]string) error {
 	r.pin(s.pins(r.MailTo))
-	return s.make(ctx, r, func(r *record) error {
+	err := s.make(ctx, r, func(r *record) error {
 		if err := s.fillLayers(ctx, r, template); err != nil {
 			return err
 		}
@@ -119,6 +119,10 @@ func (s *Service) build(ctx context.Context, r *record, template string, env map
 		}
 		return s.fillGit(ctx, r, env)
 	})
+	if err == nil {
+		s.keepObjects(*r)
+	}
+	return err
 }
 
 // make gives r its id, name and folder, lets fill put its files there, starts

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -58,11 +56,26 @@ func (s *Service) fillGit(ctx context.Context, r *record, env map[string]string)
 		return err
 	}
 	if g.Private() {
-		r.showCheckout(g.Repo.Top)
+		r.showForGit(g.Repo.Top) // or git would take all that is outside the working folder for deleted
 		r.showForGit(g.Objects...)
+		if r.Cow && g.Repo.Top != r.Source { // the copy is on another file system than the checkout
+			r.Env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
+		}
 	}
 	r.Git, err = json.Marshal(g)
 	return err
+}
+
+// keepObjects does the part of fillGit that can wait until the sandbox runs.
+func (s *Service) keepObjects(r record) {
+	if g := s.gitOf(r); g.Unkept {
+		s.work.Go(func() {
+			if release, err := s.lifecycle.Lock(s.ctx, r.ID); err == nil {
+				defer release()
+				g.Keep()
+			}
+		})
+	}
 }
 
 func (r record) writable() (paths []string) {
@@ -72,29 +85,6 @@ func (r record) writable() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// showCheckout shows what a checkout has outside the working folder, or git would take that for deleted.
-func (r *record) showCheckout(top string) {
-	if !r.Cow {
-		r.showForGit(top)
-		return
-	}
-	// A mount of the whole would cover the copy.
-	for dir := r.Source; dir != top; dir = filepath.Dir(dir) {
-		entries, _ := os.ReadDir(filepath.Dir(dir)) // what cannot be read is of no use inside
-		for _, entry := range entries {
-			switch path := filepath.Join(filepath.Dir(dir), entry.Name()); {
-			case path == dir || entry.Name() == ".git":
-			case entry.Type() == fs.ModeSymlink:
-				if to, err := os.Readlink(path); err == nil {
-					r.Links[path] = to
-				}
-			case entry.IsDir() || entry.Type().IsRegular():
-				r.showForGit(path)
-			}
-		}
-	}
 }
 
 // showForGit adds read-only mounts, but for what the user has mounted.
