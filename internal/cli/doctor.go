@@ -16,6 +16,8 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/launcher"
+	"github.com/berth/berth/wire"
 )
 
 // A finding is the result of one check. Status is ok, warn or fail.
@@ -32,6 +34,9 @@ func (c caution) Error() string { return string(c) }
 
 func (a *app) doctorCommand() *cobra.Command {
 	return a.local("doctor", "Check this machine, the configuration and the daemon", func(ctx context.Context, _ []string) error {
+		if launcher.Inside() {
+			return wire.Errorf(api.CodeForbidden, "doctor checks the machine, which a sandbox cannot see; run it outside")
+		}
 		checks := []struct {
 			name string
 			run  func(context.Context) (string, error)
