@@ -240,6 +240,9 @@ func (b *Berth) cleanUp() {
 	if bytes.Contains(log, []byte("panic")) || bytes.Contains(log, []byte("fatal error")) {
 		b.t.Error("a daemon or holder crashed")
 	}
+	if bytes.Contains(log, []byte("DATA RACE")) { // a sandbox has no other way to report one
+		b.t.Error("a keeper or runner has a data race")
+	}
 	if b.t.Failed() && len(log) > 0 {
 		b.t.Logf("daemon.log:\n%s", log)
 	}

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Spare marks this process as a daemon or holder, for a start that could not
-// choose its argv[0]. The name is [DaemonName] or [HolderName].
+// Spare marks this process as one of berth's own, for a start that could not
+// choose its argv[0]. The name is [DaemonName], [HolderName] or [WardenName].
 func Spare(name string) {
 	// The main thread's name is the process's, and prctl names only its caller.
 	_ = os.WriteFile("/proc/self/task/"+strconv.Itoa(os.Getpid())+"/comm", []byte(name), 0)
