@@ -97,10 +97,16 @@ func (x *extraction) make(h *tar.Header, content io.Reader) error {
 		if h.Size > x.MaxBytes-x.Bytes {
 			return errTooBig(x.MaxBytes)
 		}
-		return x.tree.File(h.Name, meta, func(file stage.Content) error {
+		var err error
+		if h.Size <= stage.Small {
+			err = x.tree.SmallFile(h.Name, meta, int(h.Size), content)
+		} else {
+			err = x.tree.File(h.Name, meta, func(file stage.Content) error { return x.fill(file, content, h) })
+		}
+		if err == nil {
 			x.Bytes += h.Size
-			return x.fill(file, content, h)
-		})
+		}
+		return err
 	case tar.TypeDir, typeDumpDir:
 		return x.tree.Folder(h.Name, meta)
 	case tar.TypeSymlink:
@@ -142,7 +148,7 @@ func (x *extraction) fill(file stage.Content, content io.Reader, h *tar.Header) 
 func zeros(p []byte) bool { return bytes.Count(p, []byte{0}) == len(p) }
 
 func (x *extraction) explain(h *tar.Header, err error) error {
-	if _, ok := errors.AsType[*wire.Error](err); ok {
+	if _, ok := errors.AsType[*wire.Error](err); ok || errors.As(err, new(stage.LateError)) {
 		return err
 	}
 	entry := fmt.Sprintf("%.200q", h.Name)

@@ -19,6 +19,9 @@ type move struct {
 
 // Commit makes the changes. If it fails, Close leaves the tree as it was.
 func (t *Tree) Commit() error {
+	if err := t.flush(); err != nil {
+		return err
+	}
 	moves := make([]move, 0, len(t.hidden))
 	for i := 0; i < len(t.hidden); i++ { // a merge adds more
 		n := t.hidden[i]
@@ -139,8 +142,7 @@ func (m move) restoreFolder(dir int) {
 		return
 	}
 	if fd, err := openAt(dir, m.name, unix.O_RDONLY|unix.O_DIRECTORY, 0); err == nil {
-		m.displaced.apply(fd)
-		unix.Close(fd)
+		_ = finish(fd, *m.displaced) // there is an error to report already
 	}
 }
 
@@ -163,26 +165,14 @@ func (t *Tree) settle(n *node, committed bool) {
 	}
 	if n.before, n.meta = nil, nil; meta != nil {
 		if fd, err := t.open(n); err == nil {
-			meta.apply(fd)
+			_ = meta.apply(fd) // one that exists can be another's, or on a read-only mount
 		}
-	}
-}
-
-// apply does what it may: a folder that exists can be another's, or on a read-only mount.
-func (m Meta) apply(dir int) {
-	_ = setTime(dir, ".", m.ModTime)
-	var st unix.Stat_t
-	if unix.Fstat(dir, &st) != nil {
-		return
-	}
-	// A folder that passes on its group goes on doing so.
-	if now := uint32(st.Mode & 0o7777); now != m.Mode|now&unix.S_ISGID { //nolint:unconvert // narrower on macOS
-		_ = unix.Fchmod(dir, m.Mode|now&unix.S_ISGID)
 	}
 }
 
 // Close discards the changes, unless they were committed.
 func (t *Tree) Close() {
+	_ = t.flush() // they are about to go
 	for _, n := range t.hidden {
 		if n.alias == "" {
 			continue

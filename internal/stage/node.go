@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxOpen  = 64 // folders that keep a descriptor
+	maxOpen  = 12 // folders that keep a descriptor; past 64 in all, Linux pauses to grow its table
 	maxLinks = 40 // followed for one path, as in the kernel
 	closed   = -1
 )

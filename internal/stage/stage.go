@@ -17,6 +17,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -51,6 +52,26 @@ type Meta struct {
 	ModTime time.Time // zero is now
 }
 
+func (m Meta) apply(fd int) error {
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil {
+		return err
+	}
+	now := uint32(st.Mode & 0o7777) //nolint:unconvert // narrower on macOS
+	if st.Mode&unix.S_IFMT == unix.S_IFDIR {
+		m.Mode |= now & unix.S_ISGID // a folder that passes on its group goes on doing so
+	}
+	if now != m.Mode {
+		if err := unix.Fchmod(fd, m.Mode); err != nil {
+			return err
+		}
+	}
+	if m.ModTime.IsZero() {
+		return nil
+	}
+	return setTime(fd, m.ModTime)
+}
+
 // A Tree is a set of changes under one folder. Its paths are relative to that
 // root, and missing folders on them are made. It is for one goroutine.
 type Tree struct {
@@ -62,6 +83,10 @@ type Tree struct {
 	prefix string
 	serial int
 	nodes  int
+
+	next, busy batch
+	filling    sync.WaitGroup // the goroutine that has busy and unfilled
+	unfilled   error
 }
 
 // Begin starts changes to the folder that is reached from base through below,
@@ -140,14 +165,11 @@ func (t *Tree) Folder(path string, meta Meta) error {
 // File makes a regular file, whose content fill writes.
 func (t *Tree) File(path string, meta Meta, fill func(Content) error) error {
 	return t.make(path, other, func(dir int, name string) error {
-		fd, err := openAt(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, 0o600)
+		fd, err := create(dir, name, meta)
 		if err != nil {
 			return err
 		}
-		if err = fill(Content(fd)); err == nil {
-			err = unix.Fchmod(fd, meta.Mode)
-		}
-		return cmp.Or(err, setTime(dir, name, meta.ModTime), unix.Close(fd))
+		return cmp.Or(fill(Content(fd)), finish(fd, meta))
 	})
 }
 
@@ -157,7 +179,11 @@ func (t *Tree) Symlink(path, target string, modTime time.Time) error {
 		if err := unix.Symlinkat(target, dir, name); err != nil {
 			return err
 		}
-		return setTime(dir, name, modTime)
+		at, err := unix.TimeToTimespec(modTime)
+		if err != nil {
+			return err
+		}
+		return unix.UtimesNanoAt(dir, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
 	})
 }
 
@@ -171,7 +197,7 @@ func (t *Tree) Fifo(path string, meta Meta) error {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(unix.Fchmod(fd, meta.Mode), setTime(dir, name, meta.ModTime), unix.Close(fd))
+		return finish(fd, meta)
 	})
 }
 
@@ -205,8 +231,8 @@ func (t *Tree) Link(path, target string) error {
 	})
 }
 
-// make has create make something other than a folder.
-func (t *Tree) make(path string, kind kind, create func(dir int, name string) error) error {
+// make has do make something other than a folder.
+func (t *Tree) make(path string, kind kind, do func(dir int, name string) error) error {
 	dir, name, err := t.locate(path, true)
 	if err != nil {
 		return err
@@ -217,7 +243,7 @@ func (t *Tree) make(path string, kind kind, create func(dir int, name string) er
 	if err != nil {
 		return err
 	}
-	return create(fd, n.onDisk())
+	return do(fd, n.onDisk())
 }
 
 func (t *Tree) mkdir(dir *node, name string, mode uint32) (*node, error) {
@@ -304,15 +330,4 @@ func openAt(dir int, name string, flags int, mode uint32) (int, error) {
 			return fd, err
 		}
 	}
-}
-
-func setTime(dir int, name string, t time.Time) error {
-	if t.IsZero() {
-		return nil
-	}
-	at, err := unix.TimeToTimespec(t)
-	if err != nil {
-		return err
-	}
-	return unix.UtimesNanoAt(dir, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
 }

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"errors"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,3 +16,8 @@ func renameExchange(dir int, a, b string) error {
 }
 
 func mkfifoAt(int, string) error { return errors.ErrUnsupported }
+
+func setTime(fd int, t time.Time) error {
+	at := unix.NsecToTimeval(t.UnixNano())
+	return unix.Futimes(fd, []unix.Timeval{at, at})
+}
