@@ -182,6 +182,11 @@ func TestSandboxFileMethods(t *testing.T) {
 	if _, err := c.WriteFile(ctx, api.WriteFileParams{FileTarget: boxFile("/tmp/big")}, bytes.NewReader(big)); err != nil {
 		t.Fatal(err)
 	}
+	for _, content := range []string{"first", "second"} {
+		if info, err := c.WriteFile(ctx, api.WriteFileParams{Op: api.Op{OperationID: "once"}, FileTarget: boxFile("/tmp/once")}, strings.NewReader(content)); err != nil || info.Size != 5 {
+			t.Errorf("the %s write gave %+v, %v", content, info, err)
+		}
+	}
 	if b.Run("sandbox", "cp", "box:/tmp/big", "-") != string(big) {
 		t.Error("the big file changed")
 	}
@@ -196,6 +201,21 @@ func TestSandboxFileMethods(t *testing.T) {
 	b.Run("sandbox", "stop", "box")
 	b.equal(fmt.Sprint(call("stat", `"path":"c/b/f"`)["size"]), "5")
 	b.equal(b.inside("ls -A"), "c\nm\n")
+}
+
+func TestSandboxWritesAFileThatIsMounted(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "settings")
+	if err := os.WriteFile(file, []byte("the old text"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b := newFileBox(t, "--mount", file+":rw")
+	b.outside(b.Dir, "printf new > new")
+	b.Run("sandbox", "cp", "new", "box:"+file)
+	if out := b.untar(treetest.Tar("other=x", "settings=x"), "box", filepath.Dir(file)); !strings.Contains(out, "mount point") {
+		t.Errorf("an archive over it: %s", out)
+	}
+	b.equal(b.inside("ls -A "+filepath.Dir(file)), "settings\n")
+	b.outside(b.Dir, "cmp new "+file)
 }
 
 func TestSandboxAbandonedUploadLeavesNothing(t *testing.T) {

@@ -154,6 +154,12 @@ func fingerprint(method string, params any) []byte {
 	case api.SandboxCreateParams:
 		p.Inherit = nil
 		params = p
+	case api.WriteFileParams:
+		p.Input = nil
+		params = p
+	case api.UntarParams:
+		p.Input = nil
+		params = p
 	case api.MergeParams:
 		p.Inherit = nil
 		params = p
