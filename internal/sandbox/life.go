@@ -88,6 +88,8 @@ func (s *Service) start(ctx context.Context, r record) error {
 			spec.Mounts = append(spec.Mounts, box.Mount{
 				Source: m.Path, Target: m.Path, Writable: m.Writable, System: m.Why == exposure.WhySystem, Optional: exposure.Implied(m),
 			})
+		} else if r.copyIsCovered() {
+			spec.Mounts = append(spec.Mounts, box.Mount{Target: m.Path, Layered: true})
 		}
 	}
 	spec.Mounts = append(spec.Mounts, git...)
