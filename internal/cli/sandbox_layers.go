@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -37,20 +36,11 @@ func (a *app) sandboxDiffCommand() *cobra.Command {
 		if p.Stat {
 			return a.print(changes, func() string { return diffStat(api.Diff{Files: changes.Files, MoreFiles: changes.MoreFiles}) })
 		}
-		stream := peer.Inbound(changes.Stream)
-		if shown {
-			return showPatch(stream)
-		} else if !a.json {
-			_, err := stream.WriteTo(os.Stdout)
-			return err
-		}
-		patch, err := io.ReadAll(stream)
-		if err != nil {
-			return err
-		}
-		changes.Stream = 0
-		changes.SetPatch(patch)
-		return a.print(changes, nil)
+		return a.printPatch(peer.Inbound(changes.Stream), func(patch []byte) any {
+			changes.Stream = 0
+			changes.SetPatch(patch)
+			return changes
+		})
 	})
 	cmd.Long = `Show what apply would bring out: how a sandbox's copy of the working folder
 differs from what it was at creation, or at the last apply. Files that git

@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/worktree"
+	"github.com/berth/berth/wire"
 )
 
 func (a *app) worktreeCommands() []*cobra.Command {
@@ -54,20 +55,26 @@ func (a *app) patch(ctx context.Context, p api.DiffParams) error {
 	if err := peer.Call(ctx, api.WorktreeDiff.Name, p, &diff); err != nil {
 		return err
 	}
-	stream := peer.Inbound(diff.Stream)
-	if shown {
+	return a.printPatch(peer.Inbound(diff.Stream), func(patch []byte) any {
+		diff.Stream = 0
+		diff.SetPatch(patch)
+		return diff
+	})
+}
+
+// printPatch prints a patch: made safe on a terminal, exact in a pipe, and with --json in the value that result makes of it.
+func (a *app) printPatch(stream *wire.Reader, result func(patch []byte) any) error {
+	if a.json {
+		patch, err := io.ReadAll(stream)
+		if err != nil {
+			return err
+		}
+		return a.print(result(patch), nil)
+	} else if isTerminal(os.Stdout) {
 		return showPatch(stream)
-	} else if !a.json {
-		_, err := stream.WriteTo(os.Stdout)
-		return err
 	}
-	patch, err := io.ReadAll(stream)
-	if err != nil {
-		return err
-	}
-	diff.Stream = 0
-	diff.SetPatch(patch)
-	return a.print(diff, nil)
+	_, err := stream.WriteTo(os.Stdout)
+	return err
 }
 
 // showPatch prints a patch on a terminal, which obeys nothing in it but tabs.
