@@ -143,6 +143,23 @@ func TestGitArchive(t *testing.T) {
 	}
 }
 
+func TestManySmallFiles(t *testing.T) {
+	var entries []string
+	dir, want := t.TempDir(), map[string]string{}
+	for i := range 1500 { // folders of every size, with some files twice and some links
+		name := fmt.Sprint(i*i/20000, "/", i%(1+i/500*9), "/", i)
+		want[name] = strings.Repeat(name, i%50)
+		if i%300 == 0 {
+			entries = append(entries, name+"=first")
+		}
+		if entries = append(entries, name+"="+want[name]); i%400 == 399 {
+			entries, want[name+"h"] = append(entries, name+"h=>"+name), want[name]
+		}
+	}
+	mustExtract(t, dir, tarOf(entries...), archive.Options{})
+	expectContent(t, dir, want)
+}
+
 // occupied returns a folder "in" that has content, beside a folder "out".
 func occupied(t testing.TB) string {
 	dir := treetest.Dir(t)

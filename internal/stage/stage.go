@@ -11,13 +11,11 @@
 package stage
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
 	"os"
 	"strconv"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -84,15 +82,15 @@ type Tree struct {
 	serial int
 	nodes  int
 
-	next, busy batch
-	filling    sync.WaitGroup // the goroutine that has busy and unfilled
-	unfilled   error
+	next    *batch
+	writing int // batches that are yet to come from written
+	written chan *batch
 }
 
 // Begin starts changes to the folder that is reached from base through below,
 // none of which may be a link. The caller closes the Tree, and then base.
 func Begin(base *os.File, below []string, opts Options) (*Tree, error) {
-	t := &Tree{prefix: Prefix + rand.Text()[:10] + "-"}
+	t := &Tree{prefix: Prefix + rand.Text()[:10] + "-", next: &batch{}, written: make(chan *batch, writers)}
 	t.base = &node{kind: folder, fd: int(base.Fd())}
 	t.root = t.base
 	for _, name := range below {
@@ -165,11 +163,7 @@ func (t *Tree) Folder(path string, meta Meta) error {
 // File makes a regular file, whose content fill writes.
 func (t *Tree) File(path string, meta Meta, fill func(Content) error) error {
 	return t.make(path, other, func(dir int, name string) error {
-		fd, err := create(dir, name, meta)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(fill(Content(fd)), finish(fd, meta))
+		return writeAt(dir, name, meta, fill)
 	})
 }
 
@@ -221,6 +215,9 @@ func (t *Tree) Link(path, target string) error {
 	if to, as, err := t.locate(path, true); err != nil || to == dir && as == name {
 		return err // GNU tar stores a file that it was given twice as a link to itself
 	}
+	if err := t.flush(); err != nil {
+		return err
+	}
 	from, err := t.hold(dir)
 	if err != nil {
 		return err
@@ -233,17 +230,22 @@ func (t *Tree) Link(path, target string) error {
 
 // make has do make something other than a folder.
 func (t *Tree) make(path string, kind kind, do func(dir int, name string) error) error {
-	dir, name, err := t.locate(path, true)
-	if err != nil {
-		return err
-	} else if name == "" {
-		return unix.EISDIR
-	}
-	n, fd, err := t.add(dir, name, kind)
+	n, fd, err := t.entry(path, kind)
 	if err != nil {
 		return err
 	}
 	return do(fd, n.onDisk())
+}
+
+// entry is add for a path that is not to be a folder.
+func (t *Tree) entry(path string, kind kind) (*node, int, error) {
+	dir, name, err := t.locate(path, true)
+	if err != nil {
+		return nil, 0, err
+	} else if name == "" {
+		return nil, 0, unix.EISDIR
+	}
+	return t.add(dir, name, kind)
 }
 
 func (t *Tree) mkdir(dir *node, name string, mode uint32) (*node, error) {
@@ -285,6 +287,9 @@ func (t *Tree) drop(dir int, n *node) error {
 		return unix.ENOTEMPTY
 	}
 	if n.fresh {
+		if err := t.flush(); err != nil {
+			return err
+		}
 		if err := RemoveAll(dir, n.onDisk()); err != nil {
 			return err
 		}
