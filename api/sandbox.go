@@ -92,8 +92,8 @@ type SandboxLimit struct {
 
 // SandboxOptions say what a new sandbox is given, beside the defaults in config.toml.
 type SandboxOptions struct {
-	// Cow gives it a copy of the working folder.
-	Cow     bool     `json:"cow,omitempty"`
+	// Cow gives it a copy of the working folder; false overrides config.toml.
+	Cow     *bool    `json:"cow,omitempty"`
 	Mounts  []Mount  `json:"mounts,omitempty"`
 	Allow   []string `json:"allow,omitempty"` // HOST, *.HOST or an address, each with an optional :PORT
 	Net     string   `json:"net,omitempty"`
@@ -169,7 +169,7 @@ func (p SandboxCreateParams) Validate() error {
 		if err := CheckPath(p.Dir); err != nil {
 			return err
 		}
-	} else if p.Cow {
+	} else if p.Cow != nil && *p.Cow {
 		return invalid("--cow copies the working folder; name one with --dir")
 	}
 	return p.SandboxOptions.Validate()

@@ -29,6 +29,7 @@ func (a *app) sandboxCommands() []*cobra.Command {
 // sandboxFlags are the options of a new sandbox.
 type sandboxFlags struct {
 	api.SandboxOptions
+	cow    bool
 	mounts []string
 	memory string
 	set    *pflag.FlagSet
@@ -36,7 +37,7 @@ type sandboxFlags struct {
 
 func (f *sandboxFlags) addTo(cmd *cobra.Command) {
 	f.set = pflag.NewFlagSet("sandbox", pflag.ContinueOnError)
-	f.set.BoolVar(&f.Cow, "cow", false, "give the sandbox a copy of the working folder; sandbox apply brings its changes out")
+	f.set.BoolVar(&f.cow, "cow", false, "give the sandbox a copy of the working folder; sandbox apply brings its changes out")
 	f.set.StringArrayVar(&f.mounts, "mount", nil, "show the sandbox a `PATH[:rw]` of the host, read-only unless :rw")
 	f.set.StringArrayVar(&f.Allow, "allow", nil, "let the sandbox reach `HOST[:PORT]`, which may be *.example.com")
 	f.set.StringVar(&f.Net, "net", "", "the sandbox's `NETWORK`: host shares the machine's, with no rules (default proxy)")
@@ -58,7 +59,9 @@ func (f *sandboxFlags) given() (name string) {
 }
 
 func (f *sandboxFlags) options() (o api.SandboxOptions, err error) {
-	o = f.SandboxOptions
+	if o = f.SandboxOptions; f.set.Changed("cow") {
+		o.Cow = &f.cow
+	}
 	for _, text := range f.mounts {
 		m := config.ParseMount(text).From(os.Getenv("HOME"))
 		if m.Path == "" {

@@ -28,7 +28,7 @@ func (d Sandbox) Under(o api.SandboxOptions, home string) api.SandboxOptions {
 		mounts = append(mounts, m.From(home))
 	}
 	return api.SandboxOptions{
-		Cow: o.Cow || d.Cow, Net: cmp.Or(o.Net, d.Net), Mounts: append(mounts, o.Mounts...),
+		Cow: cmp.Or(o.Cow, &d.Cow), Net: cmp.Or(o.Net, d.Net), Mounts: append(mounts, o.Mounts...),
 		Allow: slices.Concat(d.Allow, o.Allow), Secrets: slices.Concat(d.Secrets, o.Secrets), MailTo: slices.Concat(d.MailTo, o.MailTo),
 		SandboxLimit: api.SandboxLimit{MemoryBytes: cmp.Or(o.MemoryBytes, d.Memory.Bytes), Processes: cmp.Or(o.Processes, d.Processes)},
 	}

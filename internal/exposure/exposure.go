@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -36,13 +37,14 @@ var systemFolders = strings.Fields("/usr /bin /sbin /lib /lib32 /lib64 /libx32 /
 
 // A View is what one sandbox is to see. Give it the working folder and the user's mounts first.
 type View struct {
-	env    map[string]string
-	state  string   // BERTH_HOME
-	config string   // config.toml
-	homes  []string // all that could be meant by the user's home
-	mounts []api.Mount
-	links  map[string]string
-	seen   map[string]bool // the folders of programs that have been gone through
+	env       map[string]string
+	state     string   // BERTH_HOME
+	config    string   // config.toml
+	homes     []string // all that could be meant by the user's home
+	untrusted []string // the folders whose links a sandbox may have planted
+	mounts    []api.Mount
+	links     map[string]string
+	seen      map[string]bool // the folders of programs that have been gone through
 }
 
 // New returns a view with nothing in it, for a user with an environment.
@@ -90,6 +92,9 @@ func Hidden(h home.Home, userHome string) (dirs []string) {
 	}
 	return dirs
 }
+
+// Distrust names folders that other sandboxes can write. No link there may lead a mount out of them.
+func (v *View) Distrust(dirs []string) { v.untrusted = append(v.untrusted, dirs...) }
 
 // Home returns the path of the sandbox's own HOME. It is the real one's where
 // that can be, since toolchains find their parts by it.
@@ -142,6 +147,14 @@ func (v *View) grant(m api.Mount) (path string, err error) {
 	} else if err != nil {
 		return "", wire.Errorf(wire.CodeInvalidArgument, "cannot use the sandbox's %s: %v", m.Why, err)
 	}
+	for link, to := range linksOn(m.Path) {
+		if slices.ContainsFunc(v.untrusted, func(dir string) bool { return Within(link, dir) && !Within(path, dir) }) {
+			return "", wire.Errorf(api.CodeForbidden, "%q is a link to %q, in a folder that a sandbox can write; if you do mean %q, name that", link, to, path)
+		}
+	}
+	if m.Writable {
+		v.untrusted = append(v.untrusted, path)
+	}
 	// A copy is written back by apply, so it counts as writable.
 	if err := v.Check(path, m.Writable || m.Why == WhyWork); err != nil {
 		return "", err
@@ -179,7 +192,11 @@ func (v *View) shows(path string) bool {
 }
 
 // keepLinks notes the links on the way to a path, so that it leads to the same place inside.
-func (v *View) keepLinks(path string) {
+func (v *View) keepLinks(path string) { maps.Copy(v.links, linksOn(path)) }
+
+// linksOn returns the links on the way to a path, with what each says.
+func linksOn(path string) map[string]string {
+	links := map[string]string{}
 	at, rest := "/", strings.Split(path, "/")
 	for hops := 0; len(rest) > 0 && hops < 40; {
 		next := filepath.Join(at, rest[0])
@@ -190,11 +207,12 @@ func (v *View) keepLinks(path string) {
 			continue
 		}
 		hops++
-		if v.links[next] = to; filepath.IsAbs(to) {
+		if links[next] = to; filepath.IsAbs(to) {
 			at = "/"
 		}
 		rest = append(strings.Split(to, "/"), rest...)
 	}
+	return links
 }
 
 // Mounts returns the mounts, each folder before those inside it.

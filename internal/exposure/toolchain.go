@@ -14,9 +14,10 @@ import (
 
 // A toolchain's folder can hold credentials too, as ~/.cargo does, so only these parts of it are shown beside its programs.
 var (
-	toolchainParts = strings.Fields(`bin lib lib64 libexec include share conf jmods release pyvenv.cfg conda-meta ssl
+	toolchainParts = strings.Fields(`bin lib lib64 libexec include share pyvenv.cfg conda-meta ssl/cacert.pem
 		versions version installs plugins completions tools pyenv.d rbenv.d Cellar opt`)
 	goParts     = strings.Fields("pkg src api VERSION go.env") // of a GOROOT; a GOPATH's must stay writable
+	javaParts   = strings.Fields("conf jmods release")
 	scriptParts = strings.Fields("lib libexec dist node_modules package.json")
 )
 
@@ -70,10 +71,9 @@ func (v *View) imply(path, why string) {
 }
 
 func (v *View) implyParts(dir string, parts []string, why string) {
-	entries, _ := os.ReadDir(dir) // what cannot be read is of no use inside
-	for _, entry := range entries {
-		if slices.Contains(parts, entry.Name()) {
-			v.imply(filepath.Join(dir, entry.Name()), why)
+	for _, part := range parts {
+		if path := filepath.Join(dir, part); !strings.Contains(part, "/") || real(path) == path {
+			v.imply(path, why)
 		}
 	}
 }
@@ -97,6 +97,8 @@ func (v *View) programs(dir, why string) {
 		v.implyParts(prefix, toolchainParts, why)
 		if _, err := os.Stat(filepath.Join(prefix, "pkg", "tool")); err == nil {
 			v.implyParts(prefix, goParts, why)
+		} else if _, err := os.Stat(filepath.Join(dir, "java")); err == nil {
+			v.implyParts(prefix, javaParts, why)
 		}
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be read is of no use inside

@@ -50,7 +50,7 @@ func (s *Service) design(p api.SandboxCreateParams, env map[string]string, comma
 		return r, err
 	}
 	o := cfg.Sandbox.Under(p.SandboxOptions, env["HOME"])
-	if o.Cow = o.Cow && p.Dir != ""; p.Empty {
+	if p.Empty {
 		o.Mounts = p.Mounts
 	}
 	if err := o.Validate(); err != nil {
@@ -60,7 +60,7 @@ func (s *Service) design(p api.SandboxCreateParams, env map[string]string, comma
 		return r, wire.Errorf(wire.CodeInvalidArgument, "--net host reaches every host, so --allow would restrict nothing; give one or the other")
 	}
 	r.Sandbox = api.Sandbox{
-		Name: p.Name, Cow: o.Cow, Empty: p.Empty, Net: cmp.Or(o.Net, api.NetProxy),
+		Name: p.Name, Cow: *o.Cow && p.Dir != "", Empty: p.Empty, Net: cmp.Or(o.Net, api.NetProxy),
 		Secrets: distinct(o.Secrets), MailTo: distinct(o.MailTo), Limits: o.SandboxLimit,
 	}
 	for _, rule := range o.Allow {
@@ -73,7 +73,12 @@ func (s *Service) design(p api.SandboxCreateParams, env map[string]string, comma
 		return r, err
 	}
 
+	writable, err := s.writable()
+	if err != nil {
+		return r, err
+	}
 	view := exposure.New(s.home, env)
+	view.Distrust(writable)
 	r.Home, r.Dir = view.Home(), workspace
 	if p.Dir != "" {
 		if r.Source, err = view.Work(p.Dir, !r.Cow); err != nil {

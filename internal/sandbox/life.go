@@ -3,8 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -95,21 +93,12 @@ func (s *Service) start(ctx context.Context, r record) error {
 	spec.Mounts = append(spec.Mounts, git...)
 	spec.Lower, spec.Links, spec.Hide = s.lowerDirs(r), r.Links, exposure.Hidden(s.home, r.Home)
 	spec.Folders, spec.Home, spec.Empty = []string{r.Home, r.Dir}, r.Home, r.Empty
+	if !r.Empty {
+		spec.Folders = append(spec.Folders, "/var/tmp", "/run")
+	}
 	spec.HostNet, spec.Network = r.Net == api.NetHost, r.network()
 	spec.Limits, spec.Transient = r.Limits, r.Session != ""
 	return warden.Start(ctx, spec)
-}
-
-// binary returns the berth to show inside: this one, or the one that has replaced it.
-func (s *Service) binary() (string, error) {
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
-	if err != nil {
-		return "", wire.Errorf(api.CodeUnavailable, "the daemon's binary is gone (%v); run berth daemon restart", err)
-	}
-	return self, nil
 }
 
 // halt ends a sandbox's processes.

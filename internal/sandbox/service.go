@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/dispatch"
@@ -36,6 +38,9 @@ type Service struct {
 	lifecycle turns.Locks[string] // by id, for starting, stopping and removing
 	following turns.Locks[string] // by id, so that one run's follower ends before the next begins
 
+	copying sync.Mutex
+	ownCopy string // of the binary, once one has been made
+
 	shared sharedLayers
 }
 
@@ -55,9 +60,7 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.SandboxShow, s.Show)
 	dispatch.Bind(t, api.SandboxStop, s.stop)
 	dispatch.Bind(t, api.SandboxRemove, s.Remove)
-	dispatch.Bind(t, api.SandboxSupport, func(ctx context.Context, _ api.Empty) (api.Support, error) {
-		return warden.Support(ctx, s.home.Sandboxes()), nil
-	})
+	dispatch.Bind(t, api.SandboxSupport, s.support)
 	s.bindExec(t)
 	s.bindFiles(t)
 	s.bindLayers(t)
@@ -83,6 +86,10 @@ func (s *Service) Start() error {
 			s.work.Go(func() { s.follow(r) })
 		}
 	}
+	if len(all) > 0 { // this daemon has just linked its binary for holders to run
+		_, err := s.binary()
+		warn("keep its binary from", record{}, err)
+	}
 	warn("sweep the layers of", record{}, s.sweepLayers())
 	return nil
 }
@@ -91,6 +98,14 @@ func (s *Service) Start() error {
 func (s *Service) Close() {
 	s.cancel()
 	s.work.Wait()
+}
+
+func (s *Service) support(ctx context.Context, _ api.Empty) (api.Support, error) {
+	socket, err := s.home.Socket(uuid.NewString() + ".try")
+	if err != nil {
+		return api.Support{}, err
+	}
+	return warden.Support(ctx, s.home.Run(""), socket), nil
 }
 
 func (s *Service) dir(id string) box.Dir { return box.Dir(filepath.Join(s.home.Sandboxes(), id)) }

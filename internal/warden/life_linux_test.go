@@ -140,7 +140,7 @@ func TestSandboxLimitsHold(t *testing.T) {
 func TestSandboxSupport(t *testing.T) {
 	s := newTrial(t)
 	scratch := s.folder("scratch")
-	if got := Support(t.Context(), scratch); got.Problem != "" || got.Limits == "" {
+	if got := Support(t.Context(), scratch, scratch+"/trial"); got.Problem != "" || got.Limits == "" {
 		t.Errorf("got %+v", got)
 	}
 	must(t, os.Remove(scratch)) // it is empty again

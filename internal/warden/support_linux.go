@@ -11,10 +11,10 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-// Support starts and stops an empty sandbox in a new folder of scratch, whose
-// path must be short enough for a socket's.
-func Support(ctx context.Context, scratch string) api.Support {
-	if err := try(ctx, scratch); err != nil {
+// Support starts and stops an empty sandbox in a new folder of scratch. Its
+// sockets are at an address that is free, and at that with ~ for its last byte.
+func Support(ctx context.Context, scratch, socket string) api.Support {
+	if err := try(ctx, scratch, socket); err != nil {
 		return api.Support{Problem: err.Error()}
 	}
 	if _, err := delegated(); err != nil {
@@ -23,7 +23,7 @@ func Support(ctx context.Context, scratch string) api.Support {
 	return api.Support{Limits: "cgroup"}
 }
 
-func try(ctx context.Context, scratch string) error {
+func try(ctx context.Context, scratch, socket string) error {
 	binary, err := os.Executable()
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func try(ctx context.Context, scratch string) error {
 	}
 	defer os.RemoveAll(path)
 	dir := box.Dir(path)
-	spec := box.Spec{Name: "trial", Dir: dir, Socket: dir.File("k"), WardenSocket: dir.File("w"), Binary: binary, Empty: true, Transient: true}
+	spec := box.Spec{Name: "trial", Dir: dir, Socket: socket, WardenSocket: socket[:len(socket)-1] + "~", Binary: binary, Empty: true, Transient: true}
 	return errors.Join(Start(ctx, spec), Stop(context.WithoutCancel(ctx), spec, 0))
 }
 

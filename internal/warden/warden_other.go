@@ -23,7 +23,7 @@ func Stop(context.Context, box.Spec, time.Duration) error { return nil }
 func PID(box.Dir) int { return 0 }
 
 // Support says why there are no sandboxes.
-func Support(context.Context, string) api.Support { return api.Support{Problem: problem} }
+func Support(context.Context, string, string) api.Support { return api.Support{Problem: problem} }
 
 // Main fails.
 func Main() int { return 1 }
