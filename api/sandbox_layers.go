@@ -72,7 +72,7 @@ type SandboxChanges struct {
 	// Files has no renames. An empty folder is listed, with a slash at its end, but is not in the patch.
 	Files     []FileChange `json:"files"`
 	MoreFiles int          `json:"moreFiles,omitempty"` // those beyond MaxDiffFiles
-	// Skipped are the changed .git entries of nested repositories, which are never brought out; at most MaxMergeFiles.
+	// Skipped are the changed .git entries, but for a checkout's own, which are never brought out; at most MaxMergeFiles.
 	Skipped     []string `json:"skipped,omitempty"`
 	Patch       string   `json:"patch,omitempty"`
 	PatchBase64 []byte   `json:"patchBase64,omitempty"` // in place of a Patch that is not UTF-8

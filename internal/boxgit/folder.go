@@ -69,6 +69,8 @@ type Request struct {
 	Copy     bool              // it has a copy of the working folder
 	Granted  []string          // what the user has mounted
 	Writable []string          // all that it can write
+	// AllWritable returns what it or any other sandbox can write.
+	AllWritable func() ([]string, error)
 }
 
 // Create sets git up for a sandbox. It changes nothing outside r.Dir.
@@ -77,7 +79,7 @@ func Create(ctx context.Context, r Request) (Git, error) {
 	if err := os.MkdirAll(r.Dir, 0o700); err != nil {
 		return g, err
 	}
-	user := worktree.User{Env: r.Env, Umask: 0o022}
+	user := worktree.User{Env: r.Env, Umask: 0o022, Writable: r.AllWritable}
 	if r.Repo == (Repo{}) || !user.HasGit() || !mine(r.Repo.GitDir) && !user.Trusts(ctx, r.Repo.Top) {
 		return g, g.write(identityFile, userConfig(r.Env).identity(r.Env).String())
 	}

@@ -175,14 +175,13 @@ func (g Git) Unsaved(ctx context.Context) ([]string, error) {
 			work = append(work, "unpushed commits in the submodule "+worktree.Some(paths))
 		}
 	}
-	if !g.AnswersForCopy() {
-		return work, nil
-	}
+	return work, nil
+}
+
+// Uncommitted reports whether the checkout, as the sandbox has it, differs from its HEAD.
+func (g Git) Uncommitted(ctx context.Context) (bool, error) {
 	changes, err := g.inside().Text(ctx, "status", "--porcelain", "--untracked-files=normal")
-	if changes != "" {
-		work = append(work, "uncommitted changes in its copy of the worktree")
-	}
-	return work, err
+	return changes != "", err
 }
 
 // AnswersForCopy reports whether the sandbox has a copy of a worktree, whose work is judged as any worktree's is.

@@ -50,6 +50,14 @@ func (g Git) fingerprint() string {
 	defer root.Close()
 	sum, room := sha256.New(), int64(maxRefBytes)
 	queue := []string{"HEAD", "packed-refs", "refs", "reftable"}
+	if linked, err := root.OpenFile("worktrees", os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
+		names, _ := linked.Readdirnames(maxRefFiles)
+		linked.Close()
+		slices.Sort(names)
+		for _, name := range names {
+			queue = append(queue, "worktrees/"+name+"/HEAD", "worktrees/"+name+"/refs", "worktrees/"+name+"/reftable")
+		}
+	}
 	for i := 0; i < len(queue); i++ {
 		f, err := root.OpenFile(queue[i], os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -92,7 +92,7 @@ func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 }
 
 func (s *Service) create(ctx context.Context, l *session.Launch) (worktree.Tree, error) {
-	user := worktree.User{Env: l.Env, Umask: 0o022}
+	user := worktree.User{Env: l.Env, Umask: 0o022, Writable: s.sandboxes.WritableFolders}
 	if l.Params.Inherit != nil {
 		user.Umask = l.Params.Inherit.Umask
 	}
@@ -199,6 +199,7 @@ func (s *Service) load(id string, inherit *api.Inherit) (worktree.Tree, bool, er
 			}
 		}
 	}
+	t.User.Writable = s.sandboxes.WritableFolders
 	return t, found, err
 }
 

@@ -17,6 +17,8 @@ type Sandboxes interface {
 	ImportCommits(ctx context.Context, session string) (string, error)
 	// LeaveWorktree stops the sandbox that a session's worktree was made for.
 	LeaveWorktree(ctx context.Context, session string) error
+	// WritableFolders returns the paths of the host that any sandbox can write.
+	WritableFolders() ([]string, error)
 }
 
 // SetSandboxes joins the service to the sandboxes, before Start.

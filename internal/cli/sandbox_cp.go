@@ -12,6 +12,7 @@ import (
 	"path"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,8 +46,8 @@ func (a *app) cpCommand() *cobra.Command {
 	})
 	cmd.Long = `Copy a file or folder into or out of a sandbox, with its modes, links and
 times. One of SRC and DST is BOX:PATH, where a relative PATH starts at the
-sandbox's working folder. For a file, the other may be - for standard input or
-output.
+sandbox's working folder, and ~ is its HOME. For a file, the other may be - for
+standard input or output.
 
 If DST is a folder, SRC goes into it under its own name; a SRC that ends in /.
 stands for what is in it. A copy that fails changes nothing.`
@@ -138,6 +139,9 @@ func (a *app) copyOut(ctx context.Context, src api.FileTarget, dst string, limit
 		return done, err
 	}
 	name, folder := ownName(src.Path), info.Type == api.TypeFolder
+	if path.Clean(src.Path) == "~" && name != "" { // a folder called ~ invites rm -r ~
+		name = "home"
+	}
 	if there, err := os.Lstat(dst); isStdout(dst) || err == nil && there.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0 {
 		return a.pour(ctx, src, dst)
 	}
@@ -183,7 +187,7 @@ func (a *app) pour(ctx context.Context, src api.FileTarget, dst string) (done ap
 	defer content.Close()
 	out := os.Stdout
 	if !isStdout(dst) {
-		if out, err = os.OpenFile(dst, os.O_WRONLY|syscall.O_NOFOLLOW, 0); err != nil {
+		if out, err = openSpecial(dst); err != nil {
 			return done, hostFailure("copy to", dst, err)
 		}
 		defer out.Close()
@@ -194,6 +198,24 @@ func (a *app) pour(ctx context.Context, src api.FileTarget, dst string) (done ap
 	done.Entries = 1
 	done.Bytes, err = io.Copy(out, content)
 	return done, err
+}
+
+// readerWait is how long a FIFO may be without a reader.
+const readerWait = 2 * time.Second
+
+// openSpecial opens a FIFO or a device for writing. A sandbox may have planted a FIFO that nothing will ever read.
+func openSpecial(dst string) (*os.File, error) {
+	for end := time.Now().Add(readerWait); ; time.Sleep(10 * time.Millisecond) {
+		fd, err := syscall.Open(dst, syscall.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+		if err == nil {
+			_ = syscall.SetNonblock(fd, false) // or else a write fails, and says so
+			return os.NewFile(uintptr(fd), dst), nil
+		} else if !errors.Is(err, syscall.ENXIO) {
+			return nil, err
+		} else if time.Now().After(end) {
+			return nil, wire.Errorf(api.CodeConflict, "nothing reads from it; start the FIFO's reader first, or remove it")
+		}
+	}
 }
 
 // destination opens the last folder that there is on the way to dst, and

@@ -175,10 +175,9 @@ func (d *Diff) walk(ctx context.Context, a, b stack, top, dir string) error {
 		return err
 	}
 	for _, name := range names {
-		if file := path.Join(dir, name); file != ".git" {
-			if err := cmp.Or(ctx.Err(), at("read", file, d.visit(ctx, a, b, top, file))); err != nil {
-				return err
-			}
+		file := path.Join(dir, name)
+		if err := cmp.Or(ctx.Err(), at("read", file, d.visit(ctx, a, b, top, file))); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -301,7 +301,7 @@ func TestSandboxChangesMeetTheHosts(t *testing.T) {
 		"git": {
 			base: tree{"old/.git/config": "old", "same/.git/config": "old"}, own: tree{".git/config": "new", "old": "whiteout", "a/.git": "new", "b/.GIT/config": "new"},
 			host: tree{".git/config": "host", "old/.git/config": "old"}, want: tree{".git/config": "host", "old/.git/config": "old", "a": "/", "b": "/"},
-			skipped: "a/.git b/.GIT old/.git",
+			skipped: ".git a/.git b/.GIT old/.git",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ func (s *Service) changes(ctx context.Context, r record, top string) (layer.Diff
 	d, err := layer.Compare(ctx, append(s.layerDirs(r.Applied), lower...), append([]string{top}, lower...), r.Source)
 	if errors.Is(err, layer.ErrNoFolder) {
 		err = wire.Errorf(api.CodeConflict, "sandbox %s has deleted or replaced its whole working folder, %s", r.Name, r.Source)
+	} else if s.mountsGit(r) {
+		d.Skipped = slices.DeleteFunc(d.Skipped, func(path string) bool { return path == ".git" })
 	}
 	return d, fileError("cannot compare the files of "+r.Name, err)
 }
@@ -141,6 +144,10 @@ func (s *Service) apply(ctx context.Context, p api.SandboxApplyParams) (result a
 		if err != nil {
 			return err
 		}
+		// The copy leaves out a repository that was made inside, which so stays unapplied.
+		if _, err := os.Lstat(filepath.Join(job.From[0], job.Skip)); err == nil && !s.mountsGit(r) {
+			d.Skipped = slices.Insert(d.Skipped, 0, ".git")
+		}
 		result = api.Applied{Sandbox: r.ID, Dir: r.Source, Files: []string{}}
 		if result.Skipped, _ = atMost(api.MaxMergeFiles, d.Skipped); len(d.Changes)+len(d.Skipped) == 0 {
 			return nil
@@ -201,14 +208,18 @@ func (s *Service) unapplied(ctx context.Context, r record) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := append(plan.Conflicts, d.Skipped...)
+	files := plan.Conflicts
 	for _, c := range plan.Pending() {
 		if c.Old.Exists() && !c.Old.IsFolder() || c.New.Exists() && !c.New.IsFolder() {
 			files = append(files, c.Path)
 		}
 	}
-	if len(files) == 0 {
-		return nil, nil
+	var work []string
+	if len(files) > 0 {
+		work = append(work, "its changes to "+worktree.Some(files)+" (berth sandbox apply "+r.Name+" brings them out)")
 	}
-	return []string{"its changes to " + worktree.Some(files) + " (berth sandbox apply " + r.Name + " brings them out)"}, nil
+	if len(d.Skipped) > 0 {
+		work = append(work, "its "+worktree.Some(d.Skipped)+", which apply leaves out (berth sandbox cp fetches that)")
+	}
+	return work, nil
 }

@@ -98,8 +98,8 @@ func (s *Service) Remove(ctx context.Context, p api.SandboxRemoveParams) (api.Sa
 // checkSaved refuses if removing a sandbox would lose work that is nowhere else.
 func (s *Service) checkSaved(ctx context.Context, r record) error {
 	changes, err := s.unapplied(ctx, r)
-	if s.gitOf(r).AnswersForCopy() {
-		changes = nil
+	if s.gitOf(r).AnswersForCopy() && (len(changes) > 0 || err != nil) { // what is committed needs no apply
+		changes, err = s.uncommitted(ctx, r)
 	}
 	commits, gitErr := s.unsavedGit(ctx, r)
 	if err = errors.Join(err, gitErr); err != nil {

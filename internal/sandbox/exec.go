@@ -34,6 +34,11 @@ func (s *Service) enter(ctx context.Context, ref string) (way wayIn, err error) 
 	if err != nil {
 		return way, err
 	}
+	return s.enterAs(ctx, r)
+}
+
+// enterAs is enter with the environment that r describes.
+func (s *Service) enterAs(ctx context.Context, r record) (way wayIn, err error) {
 	if way.socket, err = s.socket(r.ID); err != nil {
 		return way, err
 	}

@@ -51,7 +51,9 @@ func (s *Service) keeperFor(ctx context.Context, target *api.FileTarget) (*wire.
 	if err != nil {
 		return nil, err
 	}
-	if !path.IsAbs(target.Path) {
+	if strings.HasPrefix(target.Path+"/", "~/") {
+		target.Path = r.Home + target.Path[1:]
+	} else if !path.IsAbs(target.Path) {
 		target.Path = strings.TrimSuffix(r.Dir, "/") + "/" + target.Path // not cleaned: where .. leads depends on links
 	}
 	return s.open(ctx, r.ID)

@@ -33,7 +33,7 @@ const (
 
 // fillGit gives a new sandbox the user's identity, and a git folder for the checkout that it works in.
 func (s *Service) fillGit(ctx context.Context, r *record, env map[string]string) error {
-	request := boxgit.Request{Dir: s.dir(r.ID).File("git"), Env: env, Copy: r.Cow, Writable: r.writable()}
+	request := boxgit.Request{Dir: s.dir(r.ID).File("git"), Env: env, Copy: r.Cow, Writable: r.writable(), AllWritable: s.writableWith(*r)}
 	for _, m := range r.Mounts {
 		if m.Why == exposure.WhyMount {
 			request.Granted = append(request.Granted, m.Path)
@@ -87,6 +87,23 @@ func (r record) writable() (paths []string) {
 	return paths
 }
 
+// WritableFolders returns the paths of the host that any sandbox can write.
+func (s *Service) WritableFolders() ([]string, error) { return s.writable() }
+
+// writableWith is WritableFolders for a sandbox that may have no row yet.
+func (s *Service) writableWith(r record) func() ([]string, error) {
+	return func() ([]string, error) {
+		all, err := s.writable()
+		return slices.Concat(all, r.writable()), err
+	}
+}
+
+// mountsGit reports whether the .git in a sandbox's working folder is only the place at which its private one is mounted.
+func (s *Service) mountsGit(r record) bool {
+	g := s.gitOf(r)
+	return g.Private() && g.Repo.Top == r.Source
+}
+
 // showForGit adds read-only mounts, but for what the user has mounted.
 func (r *record) showForGit(paths ...string) {
 	for _, path := range paths {
@@ -100,7 +117,7 @@ func (r *record) showForGit(paths ...string) {
 // gitOf returns a sandbox's git, without a way in.
 func (s *Service) gitOf(r record) (g boxgit.Git) {
 	_ = json.Unmarshal(r.Git, &g) // it was encoded from one, or is empty
-	g.Dir, g.Name = s.dir(r.ID).File("git"), r.Name
+	g.Dir, g.Name, g.User.Writable = s.dir(r.ID).File("git"), r.Name, s.writableWith(r)
 	return g
 }
 
@@ -141,6 +158,18 @@ func (s *Service) unsavedGit(ctx context.Context, r record) (work []string, err 
 	return work, err
 }
 
+// uncommitted describes the changes to a sandbox's copy of a worktree that are in no commit.
+func (s *Service) uncommitted(ctx context.Context, r record) (work []string, err error) {
+	err = s.withGit(ctx, r, askedImportWait, func(ctx context.Context, g boxgit.Git) error {
+		changed, err := g.Uncommitted(ctx)
+		if changed {
+			work = []string{"uncommitted changes in its copy of the worktree (berth sandbox apply " + r.Name + " brings them out)"}
+		}
+		return err
+	})
+	return work, err
+}
+
 func (s *Service) withGit(ctx context.Context, r record, wait time.Duration, do func(context.Context, boxgit.Git) error) error {
 	bounded, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
@@ -164,7 +193,8 @@ type visit struct {
 }
 
 func (s *Service) visit(r record) *visit {
-	return &visit{enter: func(ctx context.Context) (wayIn, error) { return s.enter(ctx, r.ID) }, after: func() {}}
+	r.Secrets = nil // git has no use for them
+	return &visit{enter: func(ctx context.Context) (wayIn, error) { return s.enterAs(ctx, r) }, after: func() {}}
 }
 
 func (v *visit) run(ctx context.Context, c worktree.Command) (status int, err error) {

@@ -90,7 +90,9 @@ func (s *Service) start(ctx context.Context, r record) error {
 			spec.Mounts = append(spec.Mounts, box.Mount{Target: m.Path, Layered: true})
 		}
 	}
-	spec.Mounts = append(spec.Mounts, git...)
+	if spec.Mounts, err = s.withoutMissing(r, append(spec.Mounts, git...)); err != nil {
+		return err
+	}
 	spec.Lower, spec.Links, spec.Hide = s.lowerDirs(r), r.Links, exposure.Hidden(s.home, r.Home)
 	spec.Folders, spec.Home, spec.Empty = []string{r.Home, r.Dir}, r.Home, r.Empty
 	if !r.Empty {

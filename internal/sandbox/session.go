@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -53,6 +54,8 @@ func (s *Service) prepare(ctx context.Context, l *session.Launch) (err error) {
 		}
 	}
 	if err != nil {
+		return err
+	} else if err := r.checkWhole(); err != nil {
 		return err
 	}
 	keeper, err := s.open(ctx, r.ID)
@@ -134,16 +137,38 @@ func (s *Service) last(session string) (r record, found, last bool, err error) {
 // keep refuses to remove a session while that would lose its sandbox's work, or take its folder from others.
 func (s *Service) keep(ctx context.Context, gone api.Session) error {
 	r, found, last, err := s.last(gone.ID)
-	if err != nil || !found {
-		return err
-	} else if last {
-		return s.checkSaved(ctx, r)
+	if found && last && err == nil {
+		err = s.checkSaved(ctx, r)
 	}
-	others, err := s.running(ctx, r)
-	if gone.Worktree != "" && len(others) > 0 {
-		return wire.Errorf(api.CodeUnmergedWork, "session %s is running in the worktree of %s; stop it first, or add --force", others[0].Name, gone.Name)
+	if err != nil || gone.Worktree == "" {
+		return err
+	}
+	trees, err := filepath.EvalSymlinks(filepath.Dir(gone.Worktree))
+	if err != nil {
+		return nil //nolint:nilerr // there is no folder left to take
+	}
+	all, err := selectRecords(s.db, "WHERE NOT hidden AND record ->> 'source' != ''")
+	for _, other := range all {
+		if exposure.Within(other.Source, filepath.Join(trees, filepath.Base(gone.Worktree))) && (!last || other.ID != r.ID) {
+			if err := s.keepWorktree(ctx, gone, other); err != nil {
+				return err
+			}
+		}
 	}
 	return err
+}
+
+// keepWorktree refuses to take a session's worktree from a sandbox that stays, while that is in use or has work that is nowhere else.
+func (s *Service) keepWorktree(ctx context.Context, gone api.Session, r record) error {
+	others, err := s.running(ctx, r)
+	if err != nil {
+		return err
+	} else if len(others) > 0 {
+		return wire.Errorf(api.CodeUnmergedWork, "session %s is running in the worktree of %s; stop it first, or add --force", others[0].Name, gone.Name)
+	} else if err := s.checkSaved(ctx, r); err != nil {
+		return wire.Errorf(api.CodeUnmergedWork, "sandbox %s works in the worktree of %s, and %v", r.Name, gone.Name, err)
+	}
+	return nil
 }
 
 func (s *Service) discard(_ context.Context, gone api.Session, _ bool) error {

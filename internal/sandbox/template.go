@@ -100,8 +100,8 @@ func (s *Service) snapshot(ctx context.Context, p api.SandboxCopyParams) (made a
 func (s *Service) freeze(ctx context.Context, r record, l *lease) ([]string, error) {
 	layers := append([]string{l.fresh()}, r.Layers...)
 	job := layer.Job{From: []string{s.dir(r.ID).Layer()}, To: s.layerDir(layers[0])}
-	if s.gitOf(r).Private() {
-		job.Skip = filepath.Join(r.Source, ".git") // only the place at which its git folder is mounted
+	if s.mountsGit(r) {
+		job.Skip = filepath.Join(r.Source, ".git")
 	}
 	err := s.paused(ctx, r, func() error { return layer.Copy(ctx, job) })
 	if err == nil && len(layers) > maxLayers {

@@ -67,6 +67,8 @@ func (t Tree) files() git {
 	g := git{user: t.User, dir: t.Path, env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(t.Path)}}
 	if t.Confined {
 		g.inside = func(ctx context.Context, c Command) (int, error) { return t.Inside(ctx, c) } // never nil, so never the host
+	} else if t.exposed() { // it shares the source's settings, and may have copies of its hooks
+		g = g.with(settings(t.User.Env, guards)...)
 	}
 	return g
 }
@@ -204,7 +206,7 @@ func (u User) Trusts(ctx context.Context, checkout string) bool {
 
 // HasGit reports whether git is on the user's PATH.
 func (u User) HasGit() bool {
-	_, err := u.program()
+	_, _, err := u.program()
 	return err == nil
 }
 

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,6 +25,8 @@ const oldestMinor = 38
 type User struct {
 	Env   map[string]string `json:"env"`
 	Umask int               `json:"umask"`
+	// Writable returns the folders that sandboxes can write, from which no git is to take a program. It is set before each use.
+	Writable func() ([]string, error) `json:"-"`
 }
 
 // Lasting returns u with only the variables that locate git and its
@@ -38,7 +38,7 @@ func (u User) Lasting() User {
 			env[name] = value
 		}
 	}
-	return User{env, u.Umask}
+	return User{env, u.Umask, u.Writable}
 }
 
 // Unpin removes the variables that tie git to one repository, whatever its folder.
@@ -122,27 +122,15 @@ func (b *bounded) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-func (u User) program() (string, error) {
-	for _, dir := range filepath.SplitList(u.Env["PATH"]) {
-		if filepath.IsAbs(dir) {
-			if path, err := exec.LookPath(filepath.Join(dir, "git")); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", wire.Errorf(api.CodeUnavailable, "worktrees need git, which is not on the PATH; install git 2.%d or later", oldestMinor)
-}
-
 // stream runs git with its output going to w.
 func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	if g.inside != nil {
 		return g.enter(ctx, w, args[0], slices.Concat([]string{"git", "-C", g.dir}, args))
 	}
-	program, err := g.user.program()
+	program, env, err := g.user.program()
 	if err != nil {
 		return err
 	}
-	env := maps.Clone(g.user.Env)
 	Unpin(env)
 	for _, name := range []string{"GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"} {
 		delete(env, name)

@@ -83,6 +83,9 @@ func (t Tree) merge(ctx context.Context, held *os.File, o MergeOptions) (m Merge
 	if g, err = g.withoutDrivers(ctx); err != nil {
 		return m, err
 	}
+	if err := t.checkSigner(ctx, g); err != nil {
+		return m, err
+	}
 	if err := t.build(ctx, g, &m, old, o); err != nil {
 		return m, err
 	}

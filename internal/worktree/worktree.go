@@ -68,12 +68,12 @@ func (t Tree) BaseName() string {
 
 // repository returns a git for refs and objects, which needs no checkout.
 func (t Tree) repository() git {
-	return git{user: t.User, dir: t.Repository, env: []string{"GIT_DIR=" + t.Repository}, guarded: t.Confined}
+	return git{user: t.User, dir: t.Repository, env: []string{"GIT_DIR=" + t.Repository}, guarded: t.Confined || t.exposed()}
 }
 
 // at returns a git for a checkout of the user's. If that is broken, it does not take a repository above it instead.
 func (t Tree) at(checkout string) git {
-	return git{user: t.User, dir: checkout, env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(checkout)}, guarded: t.Confined}
+	return git{user: t.User, dir: checkout, env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(checkout)}, guarded: t.Confined || t.exposed(checkout)}
 }
 
 // admin returns the path of one of the files that the repository keeps about the tree.
