@@ -214,7 +214,11 @@ func TestSandboxCreatesSessionsInsideItself(t *testing.T) {
 	b.Run("project", "add", "outside", "--dir", outside)
 	in.cannot(create(`"workspaceId":"outside"`), "no workspace")
 
+	// An attempt that failed while there was room keeps no place.
+	late := create(`"operationId":"late","existingProject":{"path":"/tmp/late"}`)
+	in.cannot(late, "no folder")
 	in.cannot("set -e; while :; do "+create(`"existingProject":{"path":"/tmp"}`)+"; done", "which is the limit")
+	in.cannot("mkdir /tmp/late; "+late, "which is the limit")
 	if got := in.sees(); len(got) != 16 {
 		t.Errorf("its sandbox has %q", got)
 	}

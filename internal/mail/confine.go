@@ -87,11 +87,12 @@ func (s *Service) checkChain(ctx context.Context, ref string) error {
 	return nil
 }
 
-// checkRoom reports whether a confined caller may create one more session.
-func (s *Service) checkRoom(ctx context.Context) error {
+// checkRoom reports whether a confined caller may have a session of a name, which an earlier attempt may have started.
+func (s *Service) checkRoom(ctx context.Context, name string) error {
 	sessions, err := s.sandboxes.Visible(ctx, api.ListParams{All: true})
 	sessions = slices.DeleteFunc(sessions, func(other api.Session) bool { return other.SandboxID != sandboxOf(ctx) })
 	switch {
+	case slices.ContainsFunc(sessions, func(other api.Session) bool { return other.Name == name }):
 	case len(sessions) >= maxBoxSessions:
 		return wire.Errorf(wire.CodeLimit, "this sandbox has %d sessions, which is the limit for creating one from inside; the owner removes ended ones with berth rm", maxBoxSessions)
 	case len(slices.DeleteFunc(sessions, hasEnded)) >= maxBoxRunning:
@@ -102,8 +103,8 @@ func (s *Service) checkRoom(ctx context.Context) error {
 
 // checkInside is checkNew for a confined caller, whose paths mean nothing on the host.
 func (s *Service) checkInside(ctx context.Context, p *api.NewProject) error {
-	if err := s.checkRoom(ctx); err != nil || p == nil {
-		return err
+	if p == nil {
+		return nil
 	}
 	if err := s.needFolder(ctx, p.ParentDir); err != nil {
 		return err

@@ -53,7 +53,17 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 		check, place = s.checkInside, s.placeInside
 	}
 	plan := creation{Key: strings.ToLower(rand.Text()), Size: run.Size}
-	if !call.Op.Intent(&plan) {
+	retry := call.Op.Intent(&plan)
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(p.Task), "\n")
+	name := nameAfter(cmp.Or(p.Title, firstLine))
+	names := []string{name, name + "-" + plan.Key[:3], "task-" + plan.Key}
+	if confined { // it may neither take a name that others write to, nor learn which are taken
+		names = []string{name[:min(len(name), 55)] + "-" + plan.Key[:8]}
+		if err := s.checkRoom(ctx, names[0]); err != nil {
+			return created, err
+		}
+	}
+	if !retry {
 		if err := cmp.Or(check(ctx, p.NewProject), ctx.Err()); err != nil {
 			return created, err
 		}
@@ -73,12 +83,6 @@ func (s *Service) create(ctx context.Context, p api.CreateParams) (created api.C
 		run.Command[0] = filepath.Join(run.Cwd, program)
 	}
 	run.Cwd, run.Size, run.OperationID = project.Dir, plan.Size, "create:"+plan.Key
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(p.Task), "\n")
-	name := nameAfter(cmp.Or(p.Title, firstLine))
-	names := []string{name, name + "-" + plan.Key[:3], "task-" + plan.Key}
-	if confined { // it may neither take a name that others write to, nor learn which are taken
-		names = []string{name[:min(len(name), 55)] + "-" + plan.Key[:8]}
-	}
 	session, err := s.launch(ctx, run, names...)
 	if err != nil {
 		return created, err
