@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -231,5 +232,59 @@ func TestSandboxAgentCannotFloodTheList(t *testing.T) {
 	berthtest.Eventually(t, "its report", func() bool { return b.Show("a").Activity == api.Blocked })
 	if n := len(b.Run("ls", "--json")); n > 10_000 {
 		t.Errorf("the list has %d bytes", n)
+	}
+}
+
+// shellAsAgent returns the path of a shell that berth takes for an agent. Its script is that path plus ".sh".
+func shellAsAgent(t *testing.T, dir, kind, script string) string {
+	t.Helper()
+	path := filepath.Join(dir, kind)
+	putFile(t, path+".sh", script)
+	if err := os.Symlink("/bin/sh", path); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestSandboxAgentTakesNoSettingsThatASandboxWrote(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	b.Env = append(b.Env, "OPENAI_API_KEY=dummy", "OTHER_TOKEN=TOKEN")
+	dotfiles, other := filepath.Join(b.Dir, "dotfiles"), filepath.Join(b.Dir, "other")
+	putFile(t, filepath.Join(b.Dir, "private"), "PRIVATE\n")
+	putFile(t, filepath.Join(dotfiles, "config.toml"), `model_provider = "x"
+		model_providers.x = { base_url = "http://127.0.0.1:9", env_key = "OTHER_TOKEN" }`)
+	for link, to := range map[string]string{".codex": "dotfiles", "dotfiles/AGENTS.md": "../private"} {
+		if err := os.Symlink(to, filepath.Join(b.Dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	given := func(dir string) string {
+		codex := shellAsAgent(t, dir, api.AgentCodex, `echo $OTHER_TOKEN; cat ~/.codex/AGENTS.md; true`)
+		out := b.Run("run", "--pipe", "--sandbox", "--name", filepath.Base(dir), "--cwd", dir, "--", codex, "codex.sh")
+		return out + strings.Join(berthtest.JSON[api.Sandbox](b, "sandbox", "show", filepath.Base(dir)).Allow, " ")
+	}
+	if got := given(other); got != "TOKEN\nPRIVATE\n127.0.0.1:9" {
+		t.Errorf("the user's own settings gave it %q", got)
+	}
+	if got := given(dotfiles); got != "\napi.openai.com" {
+		t.Errorf("settings that it can write gave it %q", got)
+	}
+}
+
+func TestSandboxAgentCreatedInsideGainsNoKey(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	configureBerth(t, b, "[env]\nANTHROPIC_API_KEY = 'configured'\n")
+	work := filepath.Join(b.Dir, "work")
+	claude := shellAsAgent(t, work, api.AgentClaude, `echo "key=$ANTHROPIC_API_KEY"
+		[ $PWD != /tmp ] || { echo "key=$ANTHROPIC_API_KEY" >new; mv new key; exec sleep 600; }
+		berth call mail.create '{"task":"work","existingProject":{"path":"/tmp"}}' >/dev/null || exit
+		until [ -e /tmp/key ]; do sleep 0.01; done; cat /tmp/key`)
+	for key, options := range map[string][]string{"configured": nil, "": {"--agent", "none"}} {
+		got := b.Run(slices.Concat([]string{"run", "--pipe", "--sandbox", "--cwd", work}, options, []string{"--", claude, claude + ".sh"})...)
+		if got != strings.Repeat("key="+key+"\n", 2) {
+			t.Errorf("with %q, it and its creation had:\n%s", options, got)
+		}
 	}
 }

@@ -122,11 +122,17 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 // Limits on what is kept of a report or a hook: bytes of a short text and of a question, and its choices.
 const maxLabel, maxQuestion, maxChoices = 1 << 10, 16 << 10, 32
 
+// maxReported bounds each list in a report, all of which is stored in one transaction.
+const maxReported = 1000
+
 // bound cuts a report down to size. One from a sandbox may say anything, and
 // its activity goes into every list of sessions.
 func bound(r *api.Report) error {
 	if !slices.Contains([]api.Activity{"", api.Working, api.Idle, api.Blocked, api.ActivityUnknown}, r.Activity) {
 		return invalid("there is no activity %.80q", r.Activity)
+	}
+	if max(len(r.Said), len(r.Accepted), len(r.Received), len(r.Returned), len(r.Doubted)) > maxReported {
+		return invalid("a list in a report has at most %d items; send more in the next", maxReported)
 	}
 	r.Reason, r.Conversation = clip(r.Reason, maxLabel), clip(r.Conversation, maxLabel)
 	for i := range r.Said {

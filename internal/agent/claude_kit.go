@@ -26,7 +26,7 @@ func (claude) kit(g guest) kit {
 	dir := cmp.Or(g.host["CLAUDE_CONFIG_DIR"], filepath.Join(g.host["HOME"], ".claude"))
 	state := filepath.Join(cmp.Or(g.host["CLAUDE_CONFIG_DIR"], g.host["HOME"]), ".claude.json")
 	settings := filepath.Join(dir, "settings.json")
-	configuredURL, _ := child(decodeObject(hostFile(settings)), "env")["ANTHROPIC_BASE_URL"].(string)
+	configuredURL, _ := child(decodeObject(g.hostFile(settings)), "env")["ANTHROPIC_BASE_URL"].(string)
 	elsewhere := cmp.Or(g.env["CLAUDE_CODE_USE_BEDROCK"], g.env["CLAUDE_CODE_USE_VERTEX"], g.env["CLAUDE_CODE_USE_FOUNDRY"]) != ""
 	return kit{
 		hosts: []string{"api.anthropic.com"}, urls: []string{g.variable("ANTHROPIC_BASE_URL"), configuredURL},
@@ -36,9 +36,9 @@ func (claude) kit(g guest) kit {
 		passes: claudePasses,
 		files: []setting{
 			{".claude.json", state, func(old []byte) []byte { return claudeState(g, state, old) }},
-			once(".claude/settings.json", settings, claudeOwnSettings),
-			once(".claude/CLAUDE.md", filepath.Join(dir, "CLAUDE.md"), bytes.Clone),
-			once(".claude/keybindings.json", filepath.Join(dir, "keybindings.json"), bytes.Clone),
+			g.once(".claude/settings.json", settings, claudeOwnSettings),
+			g.once(".claude/CLAUDE.md", filepath.Join(dir, "CLAUDE.md"), bytes.Clone),
+			g.once(".claude/keybindings.json", filepath.Join(dir, "keybindings.json"), bytes.Clone),
 		},
 	}
 }
@@ -56,7 +56,7 @@ func claudeOwnSettings(text []byte) []byte {
 // claudeState returns the sandbox's .claude.json with the answers to the first dialogs, or nil if it has them.
 func claudeState(g guest, source string, old []byte) []byte {
 	const trusted = "hasTrustDialogAccepted"
-	users, state := decodeObject(hostFile(source)), decodeObject(old)
+	users, state := decodeObject(g.hostFile(source)), decodeObject(old)
 	before := encodeObject(state)
 	if old == nil {
 		state = harmless(users, claudeStateKeys)
@@ -85,7 +85,8 @@ func decodeObject(text []byte) (o object) {
 	return o
 }
 
+// encodeObject does not indent, which would make gigabytes of a deeply nested file.
 func encodeObject(o object) []byte {
-	text, _ := json.MarshalIndent(o, "", "  ") // it was decoded from JSON
+	text, _ := json.Marshal(o) // it was decoded from JSON
 	return append(text, '\n')
 }

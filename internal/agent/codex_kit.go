@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"cmp"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -20,6 +21,9 @@ const (
 	// keyProvider is OpenAI with a key from the environment. Codex's own provider
 	// takes one only from auth.json, which would stay among the sandbox's files.
 	keyProvider = "openai-key"
+
+	// maxCodexConfig bounds a sandbox's config.toml that is edited, since decoding takes quadratic time.
+	maxCodexConfig = 128 << 10
 )
 
 func (codex) kit(g guest) kit {
@@ -33,10 +37,13 @@ func (codex) kit(g guest) kit {
 		passes:  func(name string) bool { return listed("OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT", name) },
 		files: []setting{
 			{".codex/config.toml", source, func(old []byte) []byte { return codexConfig(g, source, old) }},
-			once(".codex/AGENTS.md", filepath.Join(dir, "AGENTS.md"), bytes.Clone),
+			g.once(".codex/AGENTS.md", filepath.Join(dir, "AGENTS.md"), bytes.Clone),
 		},
 	}
-	if provider, custom := codexProvider(g.command, decodeTable(hostFile(source))); custom {
+	if _, err := os.Stat(source); err == nil && leadsThrough(source, g.writable) {
+		k.keyless = true // it may name a provider, whose key comes by -e or --secret
+	}
+	if provider, custom := codexProvider(g.command, decodeTable(g.hostFile(source))); custom {
 		url, _ := provider["base_url"].(string)
 		key, _ := provider["env_key"].(string)
 		k.hosts, k.urls, k.keys = nil, []string{url}, strings.Fields(key)
@@ -72,8 +79,11 @@ func codexProvider(c command, config object) (provider object, custom bool) {
 
 // codexConfig returns the sandbox's config.toml with the answers to the first dialogs, or nil if it has them.
 func codexConfig(g guest, source string, old []byte) []byte {
-	users, config := decodeTable(hostFile(source)), decodeTable(old)
-	if len(config) == 0 && len(bytes.TrimSpace(old)) > 0 {
+	if len(old) > maxCodexConfig {
+		return nil
+	}
+	users, config := decodeTable(g.hostFile(source)), decodeTable(old)
+	if len(config) == 0 && len(bytes.TrimSpace(old)) > 0 || headerBytes(config, 0) > maxSettings {
 		return nil // Codex will say what is wrong with it
 	}
 	before, _ := toml.Marshal(config) // it was decoded from TOML
@@ -103,6 +113,23 @@ func codexConfig(g guest, source string, old []byte) []byte {
 		return after
 	}
 	return nil
+}
+
+// headerBytes bounds what the headers of a value's tables take when it is
+// encoded. Each repeats the names above it, which have a length of above.
+func headerBytes(value any, above int) (n int) {
+	switch value := value.(type) {
+	case object:
+		n = above
+		for key, inner := range value {
+			n += headerBytes(inner, above+len(key)+1)
+		}
+	case []any:
+		for _, inner := range value {
+			n += headerBytes(inner, above)
+		}
+	}
+	return n
 }
 
 // decodeTable returns an empty table for what is not TOML.

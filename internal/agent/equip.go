@@ -53,6 +53,7 @@ type guest struct {
 	from, folders []string
 	private       bool // its folder is none of the host's
 	terminal      bool
+	writable      []string // the host's paths that some sandbox can write
 }
 
 // variable returns what the agent will have in a variable that is passed on.
@@ -80,6 +81,12 @@ func (s *Service) equip(ctx context.Context, l *session.Launch) error {
 	}
 	g.from = append(g.from, sandbox.Dir)
 	g.private = !slices.ContainsFunc(sandbox.Mounts, func(m api.Mount) bool { return within(m.Path, sandbox.Dir) })
+	if fromInside { // the caller's variables have had those of config.toml added
+		g.host = inherited(l.Params)
+	}
+	if g.writable, err = s.sandboxes.WritableFolders(); err != nil {
+		return err
+	}
 	k := driver.kit(g)
 	variables, err := s.passVariables(k, g, !fromInside)
 	if err == nil && (!fromInside || k.hasKey(g.env)) {
@@ -99,7 +106,7 @@ func (s *Service) equip(ctx context.Context, l *session.Launch) error {
 	}
 	var rules, sources []string
 	if l.Params != nil { // a restart does not undo the owner's deny
-		if sources, err = copySettings(ctx, in, sandbox, k.files); err != nil {
+		if sources, err = g.copySettings(ctx, in, sandbox, k.files); err != nil {
 			return fmt.Errorf("give %s its settings: %w", kind, err)
 		}
 		if sandbox.Net != api.NetHost {
@@ -107,6 +114,18 @@ func (s *Service) equip(ctx context.Context, l *session.Launch) error {
 		}
 	}
 	return s.sandboxes.Give(ctx, sandbox.ID, rules, variables, sources)
+}
+
+// inherited returns the variables that a new session's caller hands down. p may be nil.
+func inherited(p *api.RunParams) map[string]string {
+	env := map[string]string{}
+	if p != nil && p.Inherit != nil {
+		for _, variable := range p.Inherit.Env {
+			name, value, _ := strings.Cut(string(variable), "=")
+			env[name] = value
+		}
+	}
+	return env
 }
 
 func (k kit) hasKey(env map[string]string) bool {
@@ -161,7 +180,7 @@ func (k kit) rules() []string {
 }
 
 // copySettings writes the files, and returns the host's that went into them.
-func copySettings(ctx context.Context, in *inside, sandbox api.Sandbox, files []setting) (sources []string, err error) {
+func (g guest) copySettings(ctx context.Context, in *inside, sandbox api.Sandbox, files []setting) (sources []string, err error) {
 	for _, f := range files {
 		path := filepath.Join(sandbox.Home, f.name)
 		if slices.ContainsFunc(sandbox.Mounts, func(m api.Mount) bool { return within(m.Path, path) && !within(m.Path, sandbox.Home) }) {
@@ -178,7 +197,7 @@ func copySettings(ctx context.Context, in *inside, sandbox api.Sandbox, files []
 		if err := in.write(ctx, path, text); err != nil {
 			return nil, err
 		}
-		if _, err := os.Stat(f.source); err == nil && old == nil {
+		if old == nil && g.hostFile(f.source) != nil {
 			sources = append(sources, f.source)
 		}
 	}
@@ -191,19 +210,42 @@ func within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
-// hostFile returns a file of the user's, or nil. An agent starts without one that cannot be read.
-func hostFile(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
+// hostFile returns a file of the user's, or nil. An agent starts without one
+// that cannot be read, or that a sandbox may have written or linked elsewhere.
+func (g guest) hostFile(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) || leadsThrough(path, g.writable) {
 		return nil
 	}
 	text, _ := readFile(context.Background(), host{}, path)
 	return text
 }
 
+// leadsThrough reports whether any step on the way to a path is in one of dirs.
+// It looks at nothing there, so what changes there meanwhile cannot mislead it.
+func leadsThrough(path string, dirs []string) bool {
+	const maxLinks = 40
+	at, rest := "/", strings.Split(path, "/")
+	for links := 0; len(rest) > 0; {
+		next := filepath.Join(at, rest[0])
+		if rest = rest[1:]; links > maxLinks || slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, next) }) {
+			return true
+		}
+		to, err := os.Readlink(next)
+		if err != nil {
+			at = next
+			continue
+		} else if filepath.IsAbs(to) {
+			at = "/"
+		}
+		links, rest = links+1, append(strings.Split(to, "/"), rest...)
+	}
+	return false
+}
+
 // once is a setting that is made from the host's file, where the sandbox has none yet.
-func once(name, source string, convert func([]byte) []byte) setting {
+func (g guest) once(name, source string, convert func([]byte) []byte) setting {
 	return setting{name, source, func(old []byte) []byte {
-		if text := hostFile(source); old == nil && text != nil {
+		if text := g.hostFile(source); old == nil && text != nil {
 			return convert(text)
 		}
 		return nil

@@ -1,13 +1,10 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/runner"
 )
 
@@ -22,10 +19,5 @@ func (a *agent) runProgram(ctx context.Context, args ...string) error {
 	if err != nil {
 		return err
 	}
-	env := map[string]string{}
-	for _, variable := range cmp.Or(like.Inherit, &api.Inherit{}).Env {
-		name, value, _ := strings.Cut(string(variable), "=")
-		env[name] = value
-	}
-	return a.place.run(ctx, runner.Command{Argv: slices.Concat(a.state.Load().Program, args), Cwd: like.Cwd, Env: env})
+	return a.place.run(ctx, runner.Command{Argv: slices.Concat(a.state.Load().Program, args), Cwd: like.Cwd, Env: inherited(&like)})
 }

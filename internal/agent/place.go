@@ -30,6 +30,8 @@ type Sandboxes interface {
 	// Give adds to a sandbox's rules, and to its record of variables and settings.
 	Give(ctx context.Context, id string, rules, variables, settings []string) error
 	Secret(name string) (value string, found bool, err error)
+	// WritableFolders returns the paths of the host that any sandbox can write.
+	WritableFolders() ([]string, error)
 }
 
 // SetSandboxes says where sandboxed agents run. Call it before Start.

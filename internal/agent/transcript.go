@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// recordsPerCommit bounds the work of one transaction.
-	recordsPerCommit = 256
+	// recordsPerCommit and bytesPerCommit bound the work of one transaction, and what is held for it.
+	recordsPerCommit, bytesPerCommit = 256, 8 << 20
 	// A line of a transcript that is longer than maxLine is read as pieces, which mean nothing.
 	maxLine = 32 << 20
 	// readWait bounds one reading of a transcript.
@@ -85,9 +85,10 @@ func (a *agent) catchUp() error {
 		return nil
 	}
 	var records []record
+	var size int
 	commit := func() error {
 		batch := records
-		records = nil
+		records, size = nil, 0
 		return a.update(func(tx *store.Tx, st *state) error {
 			st.Offset = a.read
 			for _, r := range batch {
@@ -110,9 +111,9 @@ func (a *agent) catchUp() error {
 			}
 		}
 		if a.read = next; r.active || r.end || r.user != "" {
-			records = append(records, r)
+			records, size = append(records, r), size+len(line)
 		}
-		if len(records) == recordsPerCommit {
+		if len(records) == recordsPerCommit || size > bytesPerCommit {
 			return commit()
 		}
 		return nil
