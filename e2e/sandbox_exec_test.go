@@ -151,7 +151,7 @@ func TestSandboxExecKillsItsTree(t *testing.T) {
 
 	_, stderr, status := b.Try(execScript(`kill -KILL $PPID; exec sleep 600`)...)
 	b.same(status, 125)
-	b.same(strings.Contains(stderr, "runner in it was killed"), true)
+	b.same(strings.Contains(stderr, "runner in it was killed") && strings.Contains(stderr, "--processes"), true)
 }
 
 func TestSandboxExecForwardsSignalsWithoutTheDaemon(t *testing.T) {

@@ -37,7 +37,9 @@ func (a *app) sandboxExecCommands() []*cobra.Command {
 so do signals. It has pipes and no terminal; for one, use berth run --in BOX.
 
 What it leaves running goes on, and that output is discarded. A timeout, or the
-death of berth itself, kills the command and all that it started.`
+death of berth itself, kills the command and all that it started.
+
+--json affects only berth's own errors, not the command's output.`
 	cmd.Example = `  berth sandbox exec work -- make test
   berth sandbox exec work --cwd /tmp --timeout 30s -- sort < names`
 	cmd.PreRun = a.passesStatus

@@ -81,5 +81,5 @@ func (c *contact) start(p Program, stdio [3]*os.File) error {
 }
 
 func errLost() error {
-	return wire.Errorf(api.CodeUnavailable, "the sandbox was stopped, or the program's runner in it was killed")
+	return wire.Errorf(api.CodeUnavailable, "the sandbox was stopped, or the program's runner in it was killed, as happens at the sandbox's limit of processes or memory (--processes, --memory)")
 }
