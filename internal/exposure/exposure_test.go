@@ -24,7 +24,10 @@ func user(t *testing.T, entries ...string) (dir string, view func(path ...string
 	for _, entry := range append(entries, ".ssh/id", ".local/state/berth/berth.db", ".config/berth/config.toml", "work/file") {
 		name, target, isLink := strings.Cut(entry, " -> ")
 		name, isProgram := strings.CutSuffix(filepath.Join(dir, name), "*")
-		if err = os.MkdirAll(filepath.Dir(name), 0o755); isLink {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if isLink {
 			err = os.Symlink(target, name)
 		} else if isProgram {
 			err = os.WriteFile(name, nil, 0o755)
