@@ -196,7 +196,8 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 
 	defer s.launches.begin(r)()
 	l := s.newLink(r.ID, spec.Run)
-	defer s.work.Go(func() { s.spare.refill(s.ctx) })
+	confined := sandboxed(&r, p)
+	defer s.work.Go(func() { s.spare.refill(s.ctx, confined) })
 	var c *child
 	var state holder.State
 	run := &Launch{Params: p, Dir: string(spec.Dir), Path: spec.Path, Argv: slices.Clone(r.Command), Env: env}

@@ -17,6 +17,8 @@ const (
 	spareWait = time.Second
 	// refillDelay lets a launch's caller and program go first, before the next spare starts.
 	refillDelay = 3 * time.Millisecond
+	// sandboxRefillDelay is that after a launch in a sandbox, which has more processes to get going.
+	sandboxRefillDelay = 25 * time.Millisecond
 )
 
 // A child is a holder that this daemon started.
@@ -71,7 +73,7 @@ func (p *spare) take(ctx context.Context) (*child, error) {
 }
 
 // refill starts a spare, unless there is one.
-func (p *spare) refill(ctx context.Context) {
+func (p *spare) refill(ctx context.Context, sandboxed bool) {
 	p.mu.Lock()
 	needed := p.ready == nil && !p.filling
 	p.filling = p.filling || needed
@@ -79,7 +81,11 @@ func (p *spare) refill(ctx context.Context) {
 	if !needed {
 		return
 	}
-	time.Sleep(refillDelay)
+	if sandboxed {
+		time.Sleep(sandboxRefillDelay)
+	} else {
+		time.Sleep(refillDelay)
+	}
 	c, _ := spawn(ctx) // the next launch reports what is wrong
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -68,8 +68,8 @@ func launch(ctx context.Context, spec box.Spec) error {
 // process has started a sandbox. That takes two starts of berth off the next.
 var spare = make(chan *child, 1)
 
-// restockDelay leaves the processors to the sandbox that has just started.
-const restockDelay = 15 * time.Millisecond
+// restockDelay leaves the processors to the sandbox that has just started, and to its first program.
+const restockDelay = 40 * time.Millisecond
 
 func restock() {
 	if len(spare) > 0 {
