@@ -1,0 +1,9 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  resolve: { alias: { '@berth/sdk': `${import.meta.dirname}/../sdk/src/index.ts` } },
+  // The content security policy allows no data: URLs.
+  build: { outDir: '../../internal/web/dist', assetsInlineLimit: 0 },
+});
