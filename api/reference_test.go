@@ -14,11 +14,10 @@ import (
 	"github.com/berth/berth/api"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/methods.md")
+var update = flag.Bool("update", false, "rewrite the generated files")
 
 // TestReference keeps docs/methods.md equal to what the declarations say.
 func TestReference(t *testing.T) {
-	const path = "../docs/methods.md"
 	var r reference
 	r.WriteString("# Methods\n\n`make docs` writes this page from package `api`, whose Go documentation explains each field.\n" +
 		"[api.md](api.md) says how to call a method. A field marked `?` may be left out.\n")
@@ -30,14 +29,18 @@ func TestReference(t *testing.T) {
 	for i := 0; i < len(r.types); i++ { // describing one may name more
 		fmt.Fprintf(&r, "| %s | `%s` |\n", r.types[i].Name(), strings.ReplaceAll(r.object(r.types[i]), "|", `\|`))
 	}
+	checkGenerated(t, "../docs/methods.md", r.String())
+}
 
+func checkGenerated(t *testing.T, path, want string) {
+	t.Helper()
 	if *update {
-		if err := os.WriteFile(path, []byte(r.String()), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if have, err := os.ReadFile(path); err != nil || string(have) != r.String() {
-		t.Fatalf("docs/methods.md is out of date; run make docs (%v)", err)
+	if have, err := os.ReadFile(path); err != nil || string(have) != want {
+		t.Fatalf("%s is out of date; run make docs (%v)", path, err)
 	}
 }
 

@@ -1,0 +1,1949 @@
+// `make docs` writes this file from package api. Do not edit it.
+
+/** Each method as a function. O is the type of a call's options. */
+export interface Methods<O = never> {
+  agent: {
+    /** Queues text to be submitted as the user, exactly once, as soon as the agent can take it. */
+    prompt(params: PromptParams, options?: O): Promise<Prompt>;
+    /** Waits until an agent is idle with no prompt left to answer, or until one prompt's turn is over, or until it is blocked. */
+    wait(params: AgentWaitParams, options?: O): Promise<Turn>;
+    /** Answers a headless or ACP agent's permission request. */
+    answer(params: AnswerParams, options?: O): Promise<Empty>;
+    /** Returns a page of a session's conversation: from its transcript, or else from its screen and scrollback. */
+    history(params: HistoryParams, options?: O): Promise<History>;
+    /** For a bridge: waits for prompts, mail or an answer to pass to the caller's agent. A retry with the same operation id gets the same work; a new fetch takes back earlier work that no report has named. */
+    fetch(params: FetchParams, options?: O): Promise<Work>;
+    /** For a bridge: tells of the caller's agent. Reports apply in order, and repeating one is safe. */
+    report(params: Report, options?: O): Promise<Empty>;
+    /** For a hook: tells of a step of the caller's agent, and returns mail to show it. A retry with the same operation id gets the same mail. */
+    hook(params: HookParams, options?: O): Promise<HookResult>;
+    /** For a hook: tells that it has passed its mail to the agent. */
+    hookDone(params: HookDoneParams, options?: O): Promise<Empty>;
+  };
+  daemon: {
+    /** Describes the daemon. */
+    status(params: Empty, options?: O): Promise<Daemon>;
+    /** Makes the daemon exit. Sessions keep running. */
+    stop(params: Empty, options?: O): Promise<Empty>;
+  };
+  events: {
+    /** Returns the events after a cursor, oldest first; 0 is the log's start. With wait, it returns once there is one. */
+    list(params: EventsParams, options?: O): Promise<EventPage>;
+  };
+  mail: {
+    /** Sends one message to each target, all or none, in one chain. */
+    send(params: SendParams, options?: O): Promise<Sent>;
+    /** Answers a request that the caller received. */
+    reply(params: ReplyParams, options?: O): Promise<Sent>;
+    /** Returns the caller's unread messages, oldest first. They are unread until mail.ack. */
+    inbox(params: InboxParams, options?: O): Promise<Inbox>;
+    /** Marks messages from mail.inbox as received. Repeating it is safe. */
+    ack(params: MailAckParams, options?: O): Promise<Empty>;
+    /** Waits until a request of the caller's has a reply, or has been given up on. A reply is unread until mail.ack. */
+    await(params: MessageRef, options?: O): Promise<Outcome>;
+    /** Returns one message, whole. */
+    show(params: MessageRef, options?: O): Promise<Letter>;
+    /** Lists messages, newest first: the caller's own, or for the owner all. */
+    list(params: MailListParams, options?: O): Promise<MessagePage>;
+    /** Pauses, resumes or closes a chain, or cancels, rechecks or resolves a message. */
+    control(params: ControlParams, options?: O): Promise<Controlled>;
+    /** Returns the settings, and how full the store is. */
+    settings(params: Empty, options?: O): Promise<MailSettings>;
+    /** Changes settings, the global pause among them. */
+    configure(params: ConfigureParams, options?: O): Promise<MailSettings>;
+    /** Lists the sessions that can be written to, or the workspaces. */
+    directory(params: DirectoryParams, options?: O): Promise<Directory>;
+    /** Starts the caller's own command in a workspace, and sends it a task as a request. A retry continues the same session. */
+    create(params: CreateParams, options?: O): Promise<Created>;
+  };
+  session: {
+    /** Opens a stream of output bytes. It fails with output_dropped or output_gap where bytes are missing. Needs a handshake. */
+    logs(params: LogsParams, options?: O): Promise<Output>;
+    /** Returns the next output bytes in the reply. With follow, it waits for some; none means the end. */
+    read(params: LogsParams, options?: O): Promise<Chunk>;
+    /** Returns where a session's logs start and end, their gaps, and where the last input and acknowledgement stand. */
+    offsets(params: Target, options?: O): Promise<Offsets>;
+    /** Acknowledges a lossless session's output up to an offset. It never moves back, so repeating it is safe. */
+    ack(params: AckParams, options?: O): Promise<Empty>;
+    /** Waits for output that matches a regular expression once escape sequences are taken out. */
+    expect(params: ExpectParams, options?: O): Promise<Match>;
+    /** Starts a session. With no command it runs the user's shell. */
+    run(params: RunParams, options?: O): Promise<Session>;
+    /** Runs a session's command again, stopping it first if need be. Id, name and folder stay, and offsets go on. */
+    restart(params: RestartParams, options?: O): Promise<Session>;
+    /** Lists running and unknown sessions, or all, oldest first. */
+    list(params: ListParams, options?: O): Promise<Session[]>;
+    /** Describes one session. */
+    show(params: Target, options?: O): Promise<Session>;
+    /** Lists a session's live processes, parents first. */
+    processes(params: Target, options?: O): Promise<Process[]>;
+    /** Waits until a session has ended or is lost, and returns it as it was then. */
+    wait(params: WaitParams, options?: O): Promise<Session>;
+    /** Sends a signal to a session's program, or to its process group. */
+    signal(params: SignalParams, options?: O): Promise<Empty>;
+    /** Signals a session's whole tree, kills what outlasts the grace, and returns when all of it is gone. */
+    stop(params: StopParams, options?: O): Promise<Session>;
+    /** Deletes a session and its output. One that is running, or has unmerged work, needs force. */
+    remove(params: RemoveParams, options?: O): Promise<Session>;
+    /** Removes every ended session that has no unmerged work, and returns them. */
+    prune(params: Op, options?: O): Promise<Session[]>;
+    /** Sends text or bytes as one piece: a paste, where the program has bracketed paste on. */
+    type(params: TypeParams, options?: O): Promise<Empty>;
+    /** Presses named keys, encoded for the program's modes. */
+    keys(params: KeysParams, options?: O): Promise<Empty>;
+    /** Sets the size of a session's terminal. */
+    resize(params: ResizeParams, options?: O): Promise<Empty>;
+    /** Returns the screen as text, also after the session ended. */
+    screen(params: ScreenParams, options?: O): Promise<Screen>;
+    /** Opens a viewer: a repaint and then live output for a terminal, or both logs for a piped session. Needs a handshake. */
+    attach(params: AttachParams, options?: O): Promise<Attachment>;
+    /** Tells a session that a viewer's terminal has changed. */
+    view(params: ViewParams, options?: O): Promise<Empty>;
+    /** Ends a terminal viewer's stream, with the bytes that leave its terminal clean. */
+    detach(params: DetachParams, options?: O): Promise<Empty>;
+    /** Returns a session with the socket of its holder, which serves session.attach, view, detach and ack without the daemon. */
+    locate(params: Target, options?: O): Promise<Location>;
+  };
+  project: {
+    /** Registers an existing folder as a project. */
+    add(params: ProjectParams, options?: O): Promise<Project>;
+    /** Lists the projects, in order of name. */
+    list(params: Empty, options?: O): Promise<Project[]>;
+  };
+  sandbox: {
+    /** Makes a sandbox, and starts it. */
+    create(params: SandboxCreateParams, options?: O): Promise<Sandbox>;
+    /** Lists the sandboxes, oldest first. */
+    list(params: Empty, options?: O): Promise<Sandbox[]>;
+    /** Describes a sandbox, and all that it was given. */
+    show(params: SandboxTarget, options?: O): Promise<Sandbox>;
+    /** Ends a sandbox's sessions and other processes, and keeps its files. */
+    stop(params: SandboxStopParams, options?: O): Promise<Sandbox>;
+    /** Stops a sandbox and deletes its files. One with a running session, or with work that is nowhere else, needs force. */
+    remove(params: SandboxRemoveParams, options?: O): Promise<Sandbox>;
+    /** Lets a sandbox's sessions write to more sessions, or to fewer. */
+    grantMail(params: SandboxMailParams, options?: O): Promise<Sandbox>;
+    /** Tries to make a sandbox on this machine, and says how its limits are enforced. */
+    support(params: Empty, options?: O): Promise<Support>;
+    /** Runs a command in a sandbox, and returns once it has exited. Cancelling the call kills it with all that it started; what outlives it goes on. A retry never runs it again, and gets the status without the output. */
+    exec(params: ExecParams, options?: O): Promise<ExecResult>;
+    /** Starts a sandbox, and returns what the berth command on its machine needs to run a command there without the daemon. */
+    locate(params: SandboxTarget, options?: O): Promise<SandboxLocation>;
+    /** Describes a file or folder in a sandbox. */
+    stat(params: StatParams, options?: O): Promise<FileInfo>;
+    /** Lists a folder in a sandbox by name, a page at a time. */
+    listFiles(params: ListFilesParams, options?: O): Promise<FilePage>;
+    /** Reads a regular file in a sandbox, into the reply or as a stream. */
+    readFile(params: ReadFileParams, options?: O): Promise<Download>;
+    /** Makes or replaces a file in a sandbox, all at once, and makes the folders above it. */
+    writeFile(params: WriteFileParams, options?: O): Promise<FileInfo>;
+    /** Makes a folder in a sandbox, and those above it. One that exists is no error. */
+    mkdir(params: MkdirParams, options?: O): Promise<FileInfo>;
+    /** Deletes a file, link or folder in a sandbox. */
+    removeFile(params: RemoveFileParams, options?: O): Promise<Empty>;
+    /** Packs a folder's content, or one file, as a tar archive, into the reply or as a stream. */
+    tar(params: TarParams, options?: O): Promise<Download>;
+    /** Extracts a tar archive, plain or gzip, into a folder of a sandbox: all of it, or nothing. */
+    untar(params: UntarParams, options?: O): Promise<Extracted>;
+    /** Compares a sandbox's copy of its working folder with what that was at its creation, or at the last apply. */
+    diff(params: SandboxDiffParams, options?: O): Promise<SandboxChanges>;
+    /** Makes the changes of sandbox.diff in the host's folder, or changes nothing and fails with apply_conflict. */
+    apply(params: SandboxApplyParams, options?: O): Promise<Applied>;
+    /** Makes a template of a sandbox's files. The sandbox is paused while they are copied. */
+    snapshot(params: SandboxCopyParams, options?: O): Promise<Template>;
+    /** Makes and starts a sandbox with the files and grants of another, but not its processes or ports. */
+    fork(params: SandboxCopyParams, options?: O): Promise<Sandbox>;
+    /** Lets a sandbox reach more hosts, at once. */
+    allow(params: SandboxRulesParams, options?: O): Promise<Sandbox>;
+    /** Removes the rules that the given ones cover, and closes the connections that relied on them. It fails if a wider rule would keep a host open. */
+    deny(params: SandboxRulesParams, options?: O): Promise<Sandbox>;
+    /** Lists what a sandbox was lately refused, oldest first, with each host and port once. */
+    refusals(params: SandboxTarget, options?: O): Promise<Refusal[]>;
+    /** Forwards a loopback port of the host to one in a sandbox, or stops doing so. */
+    port(params: SandboxPortParams, options?: O): Promise<ForwardedPort>;
+  };
+  template: {
+    /** Lists the templates, oldest first. */
+    list(params: Empty, options?: O): Promise<Template[]>;
+    /** Deletes a template. Sandboxes that were made from it keep their files. */
+    remove(params: TemplateRemoveParams, options?: O): Promise<Template>;
+  };
+  secret: {
+    /** Stores a secret, encrypted, in place of any with that name. */
+    set(params: SecretSetParams, options?: O): Promise<Secret>;
+    /** Lists the secrets in order of name, without their values. */
+    list(params: Empty, options?: O): Promise<Secret[]>;
+    /** Deletes a secret. */
+    remove(params: SecretRemoveParams, options?: O): Promise<Secret>;
+  };
+  'native-session-supervisor': {
+    /** Starts a terminal session in the user's login environment. */
+    launch(params: LaunchParams, options?: O): Promise<Launched>;
+    /** Reports whether the session that exactly one locator names can be attached to. */
+    attach(params: Locator, options?: O): Promise<Attachable>;
+    /** Lists every session, or the one that a locator names. */
+    status(params: Locator, options?: O): Promise<Runtimes>;
+    /** Stops a session as session.stop does. success is false if it was not running. */
+    stop(params: SupervisorStopParams, options?: O): Promise<Success>;
+  };
+  worktree: {
+    /** Compares a session's worktree with its merge base: committed, uncommitted and untracked files. */
+    diff(params: DiffParams, options?: O): Promise<Diff>;
+    /** Merges the commits of a session's branch into its base, or changes nothing and fails with merge_conflict. */
+    merge(params: MergeParams, options?: O): Promise<Merge>;
+  };
+}
+
+/** What each method takes and returns. */
+export interface Signatures {
+  'agent.prompt': { params: PromptParams; result: Prompt };
+  'agent.wait': { params: AgentWaitParams; result: Turn };
+  'agent.answer': { params: AnswerParams; result: Empty };
+  'agent.history': { params: HistoryParams; result: History };
+  'agent.fetch': { params: FetchParams; result: Work };
+  'agent.report': { params: Report; result: Empty };
+  'agent.hook': { params: HookParams; result: HookResult };
+  'agent.hookDone': { params: HookDoneParams; result: Empty };
+  'daemon.status': { params: Empty; result: Daemon };
+  'daemon.stop': { params: Empty; result: Empty };
+  'events.list': { params: EventsParams; result: EventPage };
+  'mail.send': { params: SendParams; result: Sent };
+  'mail.reply': { params: ReplyParams; result: Sent };
+  'mail.inbox': { params: InboxParams; result: Inbox };
+  'mail.ack': { params: MailAckParams; result: Empty };
+  'mail.await': { params: MessageRef; result: Outcome };
+  'mail.show': { params: MessageRef; result: Letter };
+  'mail.list': { params: MailListParams; result: MessagePage };
+  'mail.control': { params: ControlParams; result: Controlled };
+  'mail.settings': { params: Empty; result: MailSettings };
+  'mail.configure': { params: ConfigureParams; result: MailSettings };
+  'mail.directory': { params: DirectoryParams; result: Directory };
+  'mail.create': { params: CreateParams; result: Created };
+  'session.logs': { params: LogsParams; result: Output };
+  'session.read': { params: LogsParams; result: Chunk };
+  'session.offsets': { params: Target; result: Offsets };
+  'session.ack': { params: AckParams; result: Empty };
+  'session.expect': { params: ExpectParams; result: Match };
+  'project.add': { params: ProjectParams; result: Project };
+  'project.list': { params: Empty; result: Project[] };
+  'sandbox.create': { params: SandboxCreateParams; result: Sandbox };
+  'sandbox.list': { params: Empty; result: Sandbox[] };
+  'sandbox.show': { params: SandboxTarget; result: Sandbox };
+  'sandbox.stop': { params: SandboxStopParams; result: Sandbox };
+  'sandbox.remove': { params: SandboxRemoveParams; result: Sandbox };
+  'sandbox.grantMail': { params: SandboxMailParams; result: Sandbox };
+  'sandbox.support': { params: Empty; result: Support };
+  'sandbox.exec': { params: ExecParams; result: ExecResult };
+  'sandbox.locate': { params: SandboxTarget; result: SandboxLocation };
+  'sandbox.stat': { params: StatParams; result: FileInfo };
+  'sandbox.listFiles': { params: ListFilesParams; result: FilePage };
+  'sandbox.readFile': { params: ReadFileParams; result: Download };
+  'sandbox.writeFile': { params: WriteFileParams; result: FileInfo };
+  'sandbox.mkdir': { params: MkdirParams; result: FileInfo };
+  'sandbox.removeFile': { params: RemoveFileParams; result: Empty };
+  'sandbox.tar': { params: TarParams; result: Download };
+  'sandbox.untar': { params: UntarParams; result: Extracted };
+  'sandbox.diff': { params: SandboxDiffParams; result: SandboxChanges };
+  'sandbox.apply': { params: SandboxApplyParams; result: Applied };
+  'sandbox.snapshot': { params: SandboxCopyParams; result: Template };
+  'sandbox.fork': { params: SandboxCopyParams; result: Sandbox };
+  'template.list': { params: Empty; result: Template[] };
+  'template.remove': { params: TemplateRemoveParams; result: Template };
+  'sandbox.allow': { params: SandboxRulesParams; result: Sandbox };
+  'sandbox.deny': { params: SandboxRulesParams; result: Sandbox };
+  'sandbox.refusals': { params: SandboxTarget; result: Refusal[] };
+  'sandbox.port': { params: SandboxPortParams; result: ForwardedPort };
+  'secret.set': { params: SecretSetParams; result: Secret };
+  'secret.list': { params: Empty; result: Secret[] };
+  'secret.remove': { params: SecretRemoveParams; result: Secret };
+  'session.run': { params: RunParams; result: Session };
+  'session.restart': { params: RestartParams; result: Session };
+  'session.list': { params: ListParams; result: Session[] };
+  'session.show': { params: Target; result: Session };
+  'session.processes': { params: Target; result: Process[] };
+  'session.wait': { params: WaitParams; result: Session };
+  'session.signal': { params: SignalParams; result: Empty };
+  'session.stop': { params: StopParams; result: Session };
+  'session.remove': { params: RemoveParams; result: Session };
+  'session.prune': { params: Op; result: Session[] };
+  'native-session-supervisor.launch': { params: LaunchParams; result: Launched };
+  'native-session-supervisor.attach': { params: Locator; result: Attachable };
+  'native-session-supervisor.status': { params: Locator; result: Runtimes };
+  'native-session-supervisor.stop': { params: SupervisorStopParams; result: Success };
+  'session.type': { params: TypeParams; result: Empty };
+  'session.keys': { params: KeysParams; result: Empty };
+  'session.resize': { params: ResizeParams; result: Empty };
+  'session.screen': { params: ScreenParams; result: Screen };
+  'session.attach': { params: AttachParams; result: Attachment };
+  'session.view': { params: ViewParams; result: Empty };
+  'session.detach': { params: DetachParams; result: Empty };
+  'session.locate': { params: Target; result: Location };
+  'worktree.diff': { params: DiffParams; result: Diff };
+  'worktree.merge': { params: MergeParams; result: Merge };
+}
+
+export type MethodName = keyof Signatures;
+export type Params<M extends MethodName> = Signatures[M]['params'];
+export type Result<M extends MethodName> = Signatures[M]['result'];
+
+/** Every method. One that changes something takes an operation id. */
+export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean }>> = {
+  'agent.prompt': { permission: 'control', changes: true },
+  'agent.wait': { permission: 'observe', changes: false },
+  'agent.answer': { permission: 'control', changes: true },
+  'agent.history': { permission: 'observe', changes: false },
+  'agent.fetch': { permission: 'self', changes: true },
+  'agent.report': { permission: 'self', changes: false },
+  'agent.hook': { permission: 'self', changes: true },
+  'agent.hookDone': { permission: 'self', changes: false },
+  'daemon.status': { permission: 'observe', changes: false },
+  'daemon.stop': { permission: 'admin', changes: false },
+  'events.list': { permission: 'observe', changes: false },
+  'mail.send': { permission: 'mail', changes: true },
+  'mail.reply': { permission: 'mail', changes: true },
+  'mail.inbox': { permission: 'mail', changes: false },
+  'mail.ack': { permission: 'mail', changes: false },
+  'mail.await': { permission: 'mail', changes: false },
+  'mail.show': { permission: 'mail', changes: false },
+  'mail.list': { permission: 'mail', changes: false },
+  'mail.control': { permission: 'mail', changes: true },
+  'mail.settings': { permission: 'mail', changes: false },
+  'mail.configure': { permission: 'admin', changes: true },
+  'mail.directory': { permission: 'mail', changes: false },
+  'mail.create': { permission: 'mail', changes: true },
+  'session.logs': { permission: 'observe', changes: false },
+  'session.read': { permission: 'observe', changes: false },
+  'session.offsets': { permission: 'observe', changes: false },
+  'session.ack': { permission: 'control', changes: false },
+  'session.expect': { permission: 'observe', changes: false },
+  'project.add': { permission: 'admin', changes: true },
+  'project.list': { permission: 'observe', changes: false },
+  'sandbox.create': { permission: 'control', changes: true },
+  'sandbox.list': { permission: 'observe', changes: false },
+  'sandbox.show': { permission: 'observe', changes: false },
+  'sandbox.stop': { permission: 'control', changes: true },
+  'sandbox.remove': { permission: 'control', changes: true },
+  'sandbox.grantMail': { permission: 'admin', changes: true },
+  'sandbox.support': { permission: 'observe', changes: false },
+  'sandbox.exec': { permission: 'control', changes: true },
+  'sandbox.locate': { permission: 'control', changes: false },
+  'sandbox.stat': { permission: 'control', changes: false },
+  'sandbox.listFiles': { permission: 'control', changes: false },
+  'sandbox.readFile': { permission: 'control', changes: false },
+  'sandbox.writeFile': { permission: 'control', changes: true },
+  'sandbox.mkdir': { permission: 'control', changes: true },
+  'sandbox.removeFile': { permission: 'control', changes: true },
+  'sandbox.tar': { permission: 'control', changes: false },
+  'sandbox.untar': { permission: 'control', changes: true },
+  'sandbox.diff': { permission: 'observe', changes: false },
+  'sandbox.apply': { permission: 'control', changes: true },
+  'sandbox.snapshot': { permission: 'control', changes: true },
+  'sandbox.fork': { permission: 'control', changes: true },
+  'template.list': { permission: 'observe', changes: false },
+  'template.remove': { permission: 'control', changes: true },
+  'sandbox.allow': { permission: 'admin', changes: true },
+  'sandbox.deny': { permission: 'admin', changes: true },
+  'sandbox.refusals': { permission: 'observe', changes: false },
+  'sandbox.port': { permission: 'admin', changes: true },
+  'secret.set': { permission: 'admin', changes: true },
+  'secret.list': { permission: 'admin', changes: false },
+  'secret.remove': { permission: 'admin', changes: true },
+  'session.run': { permission: 'control', changes: true },
+  'session.restart': { permission: 'control', changes: true },
+  'session.list': { permission: 'observe', changes: false },
+  'session.show': { permission: 'observe', changes: false },
+  'session.processes': { permission: 'observe', changes: false },
+  'session.wait': { permission: 'observe', changes: false },
+  'session.signal': { permission: 'control', changes: true },
+  'session.stop': { permission: 'control', changes: true },
+  'session.remove': { permission: 'control', changes: true },
+  'session.prune': { permission: 'control', changes: true },
+  'native-session-supervisor.launch': { permission: 'control', changes: true },
+  'native-session-supervisor.attach': { permission: 'observe', changes: false },
+  'native-session-supervisor.status': { permission: 'observe', changes: false },
+  'native-session-supervisor.stop': { permission: 'control', changes: true },
+  'session.type': { permission: 'control', changes: true },
+  'session.keys': { permission: 'control', changes: true },
+  'session.resize': { permission: 'control', changes: true },
+  'session.screen': { permission: 'observe', changes: false },
+  'session.attach': { permission: 'control', changes: false },
+  'session.view': { permission: 'control', changes: false },
+  'session.detach': { permission: 'control', changes: false },
+  'session.locate': { permission: 'control', changes: false },
+  'worktree.diff': { permission: 'observe', changes: false },
+  'worktree.merge': { permission: 'control', changes: true },
+};
+
+/** PromptParams is text for an agent, from its user. */
+export interface PromptParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  text: string;
+}
+
+/** A Prompt is text on its way to an agent. */
+export interface Prompt {
+  id: string;
+  sessionId: string;
+  state: string;
+}
+
+/** AgentWaitParams says what to wait for. */
+export interface AgentWaitParams {
+  session: string;
+  promptId?: string;
+  /** Submitted waits only until the agent has the prompt. */
+  submitted?: boolean;
+}
+
+/** A Turn is where a wait ended. It is Done, unless the agent is blocked. */
+export interface Turn {
+  session: Session;
+  done: boolean;
+  /** the turn's final text */
+  answer: string;
+  /** Error says why a prompt's turn did not finish, such as that it was interrupted. */
+  error?: string;
+}
+
+/** AnswerParams picks a choice by its id, label, kind or number from 1, or as allow or deny. */
+export interface AnswerParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  choice: string;
+}
+
+/** Empty stands for no parameters, or no result. */
+export type Empty = Record<string, never>;
+
+/** HistoryParams selects the newest entries before BeforeSeq, or those that hold Search, whatever its case. */
+export interface HistoryParams {
+  session: string;
+  search?: string;
+  limit?: number;
+  beforeSeq?: number;
+}
+
+/** History is a page of a conversation, oldest first. */
+export interface History {
+  /** transcript or screen */
+  source: string;
+  entries: Entry[];
+  /** NextBeforeSeq leads to the page of older entries, if there is one. */
+  nextBeforeSeq?: number;
+}
+
+/** FetchParams says what the agent can take now. It always takes an answer. */
+export interface FetchParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  prompts?: boolean;
+  mail?: boolean;
+}
+
+/** Work is what a bridge must pass on: one prompt, or some mail in order, or an answer. */
+export interface Work {
+  prompt?: Input;
+  mail?: Input[];
+  answer?: Answer;
+}
+
+/** A Report is news of an agent. Its parts apply in the order of the fields. */
+export interface Report {
+  /** Seq rises from 1 within one run of the session. */
+  seq: number;
+  /** Conversation is the agent's own id for the conversation, by which a restart resumes it. */
+  conversation?: string;
+  /** Accepted inputs have been written to the agent. For Received ones its protocol has given a receipt. Returned ones certainly did not reach it. */
+  accepted?: string[];
+  received?: string[];
+  returned?: string[];
+  /** Doubted mail was written to the agent, and will get no receipt. */
+  doubted?: string[];
+  /** Said is added to the session's history. */
+  said?: Entry[];
+  /** TurnEnd ends the turn of every prompt received so far. */
+  turnEnd?: TurnEnd;
+  activity?: Activity;
+  reason?: string;
+  /** with blocked */
+  question?: Question;
+}
+
+/** HookParams is what an agent told one of its hooks. */
+export interface HookParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** such as PostToolUse */
+  event: string;
+  /** the agent's */
+  pid: number;
+  conversation?: string;
+  /** a path */
+  transcript?: string;
+  /** why a conversation starts, such as clear */
+  source?: string;
+  tool?: string;
+  /** Prompt is the start of what was submitted. */
+  prompt?: string;
+}
+
+/** A HookResult is what a hook should tell its agent. */
+export interface HookResult {
+  mail?: Input[];
+  /** Drop refuses the prompt: it is a notice of mail that has been read since. */
+  drop?: boolean;
+}
+
+/** HookDoneParams names the mail that a hook has printed. */
+export interface HookDoneParams {
+  ids: string[];
+}
+
+/** Daemon describes a home's daemon. PID and Version are null when none runs. */
+export interface Daemon {
+  running: boolean;
+  pid: number | null;
+  socket: string;
+  version: string | null;
+}
+
+/** EventsParams selects a page of events. */
+export interface EventsParams {
+  after?: number;
+  limit?: number;
+  wait?: boolean;
+}
+
+/** An EventPage is a run of events. Cursor is where the next page starts. */
+export interface EventPage {
+  events: Event[];
+  cursor: number;
+}
+
+/** SendParams is a message for one or more targets: sessions, or "owner". */
+export interface SendParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  targets: string[];
+  kind?: MessageKind;
+  subject?: string;
+  text: string;
+  references?: Reference[];
+  paths?: string[];
+  parentMessageId?: string;
+  replyTimeoutMs?: number;
+}
+
+/** Sent says what a send or a reply stored. A retry gives the present statuses. */
+export interface Sent {
+  operationId: string;
+  idempotent: boolean;
+  chainId: string;
+  held: boolean;
+  results: SendResult[];
+}
+
+/** ReplyParams is the answer to a request. */
+export interface ReplyParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  messageId: string;
+  subject?: string;
+  text: string;
+  references?: Reference[];
+  paths?: string[];
+}
+
+/** InboxParams says how much to read, and whether to wait for the first message. */
+export interface InboxParams {
+  wait?: boolean;
+  limit?: number;
+  /** MaxBytes bounds the fenced text of all messages but the first. */
+  maxBytes?: number;
+  /** MessageID reads only that message, out of turn, if it is unread. */
+  messageId?: string;
+  /** Key, which the caller makes up for one read, lets a retry of that read have the same messages at once. */
+  key?: string;
+}
+
+/** An Inbox is unread mail. */
+export interface Inbox {
+  messages: Letter[];
+  more: boolean;
+}
+
+/** MailAckParams names messages that the caller has taken in. */
+export interface MailAckParams {
+  ids: string[];
+}
+
+/** A MessageRef names a message by its id, or at least the first 8 characters of that. */
+export interface MessageRef {
+  messageId: string;
+}
+
+/** An Outcome is what became of a request: a Reply, or the Reason for none. */
+export interface Outcome {
+  request: Message;
+  reply?: Letter;
+  /** Reason is timed_out, recipient_ended, recipient_idle, cancelled, failed or chain_closed. */
+  reason?: string;
+  /** Notice is the message in which berth said so. Like a reply, it is unread until mail.ack. */
+  notice?: Letter;
+}
+
+/** A Letter is a message with the form in which it is shown to a model. */
+export interface Letter {
+  id: string;
+  chainId: string;
+  parentId: string | null;
+  /** a name */
+  from: string;
+  to: string;
+  kind: MessageKind;
+  subject: string;
+  text: string;
+  references: Reference[];
+  paths: string[];
+  status: string;
+  receipt: string;
+  replyStatus: string;
+  createdAt: string;
+  fromId: string;
+  toId: string;
+  hop: number;
+  revision: number;
+  receivedAt?: string;
+  /** why a request has no reply */
+  reason?: string;
+  /** a reply to a request that had timed out */
+  late?: boolean;
+  /** retention has removed its content */
+  expired?: boolean;
+  /** Fenced names the sender, and holds the whole body so that it cannot pass for anything else. */
+  fenced: string;
+}
+
+/** MailListParams selects messages. Cursors stay valid while mail comes and goes. */
+export interface MailListParams {
+  /** from it or to it */
+  session?: string;
+  /** only this one; not_found if the caller cannot see it */
+  messageId?: string;
+  chainId?: string;
+  parentId?: string;
+  status?: string;
+  limit?: number;
+  cursor?: string;
+  /** Count asks for the page's Total, which takes longer the more there are. */
+  count?: boolean;
+}
+
+/** A MessagePage is some messages, and their chains. */
+export interface MessagePage {
+  messages: Message[];
+  chains: Chain[];
+  nextCursor?: string;
+  total?: number;
+}
+
+/** ControlParams is an action on a chain (pause, resume, close) or on a message (cancel, release, recheck, resolve_accepted, resolve_closed). */
+export interface ControlParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  action: string;
+  id: string;
+  expectedRevision?: number;
+}
+
+/** Controlled is the chain or the message afterwards. */
+export interface Controlled {
+  chain?: Chain;
+  message?: Message;
+  cancelled: number;
+}
+
+/** MailSettings apply to all mail. */
+export interface MailSettings {
+  revision: number;
+  enabled: boolean;
+  paused: boolean;
+  maxConcurrent: number;
+  requestTimeoutMs: number;
+  retentionDays: number;
+  /** 0 is no limit */
+  maxHops: number;
+  /** ReceiptTimeoutMs is how long a request may go unreceived before its sender is told. */
+  receiptTimeoutMs: number;
+  maxQueuedBytes: number;
+  maxStoredBytes: number;
+  /** of mail that has not been handed over */
+  queuedBytes: number;
+  storedBytes: number;
+  /** one of them is at 90% of its limit */
+  nearlyFull: boolean;
+}
+
+/** ConfigureParams has the settings to change. */
+export interface ConfigureParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  expectedRevision?: number;
+  enabled?: boolean;
+  paused?: boolean;
+  maxConcurrent?: number;
+  requestTimeoutMs?: number;
+  retentionDays?: number;
+  maxHops?: number;
+  receiptTimeoutMs?: number;
+  maxQueuedBytes?: number;
+  maxStoredBytes?: number;
+}
+
+/** DirectoryParams selects sessions or workspaces. */
+export interface DirectoryParams {
+  /** sessions, the default, or workspaces */
+  scope?: string;
+  workspace?: string;
+  title?: string;
+  query?: string;
+  cursor?: string;
+  limit?: number;
+}
+
+/** A Directory is one page, in order of title. */
+export interface Directory {
+  sessions?: Correspondent[];
+  workspaces?: Workspace[];
+  total: number;
+  nextCursor?: string;
+}
+
+/** CreateParams is a task for a new session, in exactly one of three places. */
+export interface CreateParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  task: string;
+  workspaceId?: string;
+  newProject?: NewProject;
+  existingProject?: ExistingProject;
+  title?: string;
+  subject?: string;
+}
+
+/** Created says how far a create has come. */
+export interface Created {
+  operationId: string;
+  phase: string;
+  sessionId: string;
+  title: string;
+  workspace: Workspace;
+  firstMessage?: SendResult;
+}
+
+/** LogsParams selects output. From is by default the oldest offset. */
+export interface LogsParams {
+  session: string;
+  stderr?: boolean;
+  from?: number;
+  follow?: boolean;
+}
+
+/** An Output is a wire stream, and the log offset of its first byte. */
+export interface Output {
+  stream: number;
+  from: number;
+}
+
+/** A Chunk is the output from From up to Next. */
+export interface Chunk {
+  data: string;
+  from: number;
+  next: number;
+}
+
+/** A Target names a session by its name, its id or a unique prefix of its id. */
+export interface Target {
+  session: string;
+}
+
+/** Offsets describes a session's two logs. A terminal has only Stdout. */
+export interface Offsets {
+  stdout: Extent;
+  stderr: Extent;
+}
+
+/** AckParams says that the reader has every byte before Offset. */
+export interface AckParams {
+  session: string;
+  stderr?: boolean;
+  offset: number;
+}
+
+/** ExpectParams describes text to wait for. Pattern is in Go's syntax, where ^ and $ match at each line. With neither offset, both logs are searched from the last input; otherwise only those that have one. */
+export interface ExpectParams {
+  session: string;
+  pattern: string;
+  from?: number;
+  stderrFrom?: number;
+  /** SkipDropped starts at the oldest offset, where the given one has been dropped. */
+  skipDropped?: boolean;
+}
+
+/** A Match is text that was waited for. It ends at or before Offset. */
+export interface Match {
+  text: string;
+  stderr?: boolean;
+  offset: number;
+}
+
+/** RunParams describes a session to start. */
+export interface RunParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name?: string;
+  command?: string[];
+  /** absolute; by default the home folder */
+  cwd?: string;
+  /** stored, and never shown */
+  env?: Record<string, string>;
+  mode?: Mode;
+  cols?: number;
+  rows?: number;
+  /** Lossless makes the program wait for a reader that acknowledges its output. */
+  lossless?: boolean;
+  /** Trace reports every process, however short-lived. */
+  trace?: boolean;
+  /** Agent is the kind of agent; by default it is guessed from the command's name. */
+  agent?: string;
+  /** Headless runs the agent over its own protocol, without its terminal interface. */
+  headless?: boolean;
+  /** Prompt is submitted to the agent once it is ready. */
+  prompt?: string;
+  /** Worktree gives the session a git worktree of its own, on a new Branch that starts at Base. */
+  worktree?: boolean;
+  branch?: string;
+  base?: string;
+  /** Sandbox gives the session a sandbox of its own, around its folder. */
+  sandbox?: SandboxOptions;
+  /** In names a sandbox to run in. Cwd is then a path inside it, by default its working folder. */
+  in?: string;
+  /** AwaitAttach holds a terminal's output back, briefly, for its first viewer. */
+  awaitAttach?: boolean;
+  /** Terminal is what is known of that viewer's terminal beforehand. */
+  terminal?: Terminal;
+  /** Inherit replaces the user's login environment. */
+  inherit?: Inherit;
+  clientId?: string;
+  sessionId?: string;
+  adapterSessionId?: string;
+  metadata?: unknown;
+}
+
+/** A Session is a program that berth hosts. */
+export interface Session {
+  id: string;
+  name: string;
+  status: Status;
+  activity: Activity;
+  activityReason: string;
+  mode: Mode;
+  command: string[];
+  cwd: string;
+  /** null unless running */
+  pid: number | null;
+  /** null unless running */
+  holderPid: number | null;
+  /** 0 when piped */
+  cols: number;
+  rows: number;
+  startedAt: string;
+  stoppedAt: string | null;
+  /** null after death by a signal */
+  exitCode: number | null;
+  signal: string | null;
+  /** the offset at which stdout ends */
+  outputBytes: number;
+  stderrBytes: number;
+  /** 1, and one more for each restart */
+  run: number;
+  lossless?: boolean;
+  trace?: boolean;
+  /** of the explicit variables */
+  envNames?: string[];
+  /** its kind, if it is a known agent */
+  agent?: string;
+  headless?: boolean;
+  /** hook, protocol or screen */
+  activitySource?: string;
+  /** what agent.answer would answer */
+  question?: Question;
+  /** its path */
+  worktree?: string;
+  branch?: string;
+  /** what the branch started from */
+  base?: string;
+  /** its name */
+  sandbox?: string;
+  sandboxId?: string;
+  /** its program's pid in the sandbox, which stays after the end */
+  innerPid?: number;
+  clientId?: string;
+  sessionId?: string;
+  adapterSessionId?: string;
+  metadata?: unknown;
+}
+
+/** RestartParams names a session to run again. */
+export interface RestartParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  inherit?: Inherit;
+  /** IfLost leaves the session alone unless its status is unknown. */
+  ifLost?: boolean;
+}
+
+/** ListParams selects sessions. */
+export interface ListParams {
+  all?: boolean;
+}
+
+/** A Process is one member of a session's tree. */
+export interface Process {
+  pid: number;
+  parentPid: number;
+  pgid: number;
+  argv: string[];
+  /** the letter that ps shows */
+  state?: string;
+  /** In a sandbox, the same three ids as its programs see them. */
+  innerPid?: number;
+  innerParentPid?: number;
+  innerPgid?: number;
+}
+
+/** WaitParams names the run to wait for: by default, the present one. */
+export interface WaitParams {
+  session: string;
+  run?: number;
+}
+
+/** SignalParams names a signal, like TERM, SIGTERM or 15, and where it goes. */
+export interface SignalParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  signal: string;
+  group?: boolean;
+}
+
+/** StopParams says how to stop a session. By default an interactive shell is hung up on, and anything else gets SIGTERM. */
+export interface StopParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  signal?: string;
+  hangup?: boolean;
+  graceMs?: number;
+}
+
+/** RemoveParams names a session to delete. */
+export interface RemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  force?: boolean;
+}
+
+/** Op is embedded in the parameters of each method that changes something. */
+export interface Op {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+}
+
+/** TypeParams is input for a session: Text or Data, then Enter, then EOF. */
+export interface TypeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  text?: string;
+  data?: string;
+  enter?: boolean;
+  /** EOF closes a piped session's stdin, or presses a terminal's C-d. */
+  eof?: boolean;
+  /** IfInputs refuses the call, with conflict, unless the session has had exactly this many inputs. It is for typing only into a screen that was looked at. */
+  ifInputs?: number;
+}
+
+/** KeysParams names keys, such as C-c, Up or Enter. */
+export interface KeysParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  keys: string[];
+}
+
+/** ResizeParams is a session's new size. */
+export interface ResizeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  cols?: number;
+  rows?: number;
+}
+
+/** ScreenParams says how to show a screen. */
+export interface ScreenParams {
+  session: string;
+  scrollback?: boolean;
+  /** keep colours and styles */
+  ansi?: boolean;
+  /** make one line of rows that wrapped */
+  join?: boolean;
+}
+
+/** A Screen is what a session's terminal shows. The cursor counts from 0. */
+export interface Screen {
+  text: string;
+  title: string;
+  cursorCol: number;
+  cursorRow: number;
+  cols?: number;
+  rows?: number;
+  bracketedPaste: boolean;
+  /** While the session runs: how many inputs it has had, each call and each piece of a viewer's typing being one; when the last was; and the offset that the screen shows at least up to. */
+  inputs: number;
+  lastInput?: string;
+  offset: number;
+}
+
+/** AttachParams describes a viewer. */
+export interface AttachParams {
+  session: string;
+  cols?: number;
+  rows?: number;
+  terminal?: Terminal;
+  /** Input is a stream that the caller has opened; without one the viewer is read-only. Its clean end closes a piped session's stdin. */
+  input?: number;
+  /** From and StderrFrom are where a piped session's streams start: by default at the acknowledged offset if it is lossless, else at the oldest. */
+  from?: number;
+  stderrFrom?: number;
+  /** SSHAuthSock is the socket of the viewer's SSH agent. */
+  sshAuthSock?: string;
+}
+
+/** An Attachment is an open viewer. Its streams end when the session does. */
+export interface Attachment {
+  viewer: number;
+  run: number;
+  stdout: Output;
+  stderr?: Output;
+}
+
+/** ViewParams is a viewer's changed terminal. */
+export interface ViewParams {
+  session: string;
+  viewer: number;
+  cols?: number;
+  rows?: number;
+  terminal?: Terminal;
+}
+
+/** DetachParams names a viewer. */
+export interface DetachParams {
+  session: string;
+  viewer: number;
+}
+
+/** A Location is a session and, while it runs, its holder's socket. */
+export interface Location {
+  session: Session;
+  socket?: string;
+}
+
+/** ProjectParams is a folder to register. Its name is by default the folder's. */
+export interface ProjectParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name?: string;
+  dir: string;
+}
+
+/** A Project is a registered folder. */
+export interface Project {
+  id: string;
+  name: string;
+  dir: string;
+  createdAt: string;
+}
+
+/** SandboxCreateParams describes a sandbox to make. */
+export interface SandboxCreateParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** by default berth chooses one */
+  name?: string;
+  /** Dir is a folder of the host that becomes the working folder. Without one that is a private /workspace. */
+  dir?: string;
+  /** a template */
+  from?: string;
+  /** Empty leaves out all of the host's files. */
+  empty?: boolean;
+  /** Cow gives it a copy of the working folder; false overrides config.toml. */
+  cow?: boolean;
+  mounts?: Mount[];
+  /** HOST, *.HOST or an address, each with an optional :PORT */
+  allow?: string[];
+  net?: string;
+  secrets?: string[];
+  /** sessions' names or ids */
+  mailTo?: string[];
+  memoryBytes?: number;
+  processes?: number;
+  /** Inherit is where its PATH and the rest of its environment come from, in place of the user's login environment. */
+  inherit?: Inherit;
+}
+
+/** A Sandbox is a confined place for programs to run in. */
+export interface Sandbox {
+  id: string;
+  name: string;
+  /** running or stopped */
+  status: Status;
+  /** of its parent process on the host; null unless running */
+  pid: number | null;
+  createdAt: string;
+  /** its working folder, inside */
+  dir: string;
+  /** its private HOME, inside */
+  home: string;
+  cow?: boolean;
+  empty?: boolean;
+  template?: string;
+  /** Session is the id of the session that it was made for. It goes with the last of its sessions. */
+  session?: string;
+  mounts: Mount[];
+  net: string;
+  allow: string[];
+  ports: PortMap[];
+  secrets: string[];
+  /** the names of those taken from the host */
+  variables: string[];
+  /** the host's files that an agent's settings came from */
+  settings?: string[];
+  mailTo: string[];
+  limits: SandboxLimit;
+}
+
+/** A SandboxTarget names a sandbox by its name, its id or a unique prefix of its id. */
+export interface SandboxTarget {
+  sandbox: string;
+}
+
+/** SandboxStopParams names a sandbox to stop. */
+export interface SandboxStopParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  graceMs?: number;
+}
+
+/** SandboxRemoveParams names a sandbox to delete. */
+export interface SandboxRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  force?: boolean;
+}
+
+/** SandboxMailParams names the sessions to add to a sandbox's MailTo, and those to take from it. */
+export interface SandboxMailParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  add?: string[];
+  remove?: string[];
+}
+
+/** Support says whether a machine can make sandboxes. */
+export interface Support {
+  /** why it cannot, and the way out */
+  problem?: string;
+  /** cgroup or rlimit */
+  limits?: string;
+}
+
+/** ExecParams describes a command. */
+export interface ExecParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  command: string[];
+  /** inside; a relative one starts at the working folder */
+  cwd?: string;
+  /** on top of the sandbox's */
+  env?: Record<string, string>;
+  /** TimeoutMs, if not zero, is when the command and all that it started are killed. */
+  timeoutMs?: number;
+  /** Input is all of its standard input, or else Stdin is a stream that the caller has opened. */
+  input?: string;
+  stdin?: number;
+  /** Tag, if set, has the output sent as two streams, with an ExecStream as their meta, in place of in the result. Closing one kills the command. */
+  tag?: string;
+}
+
+/** An ExecResult says how a command ended. */
+export interface ExecResult {
+  /** null after death by a signal */
+  exitCode: number | null;
+  signal: string | null;
+  timedOut?: boolean;
+  /** Stdout and Stderr are the start of its output, where that was not streamed. */
+  stdout?: string;
+  stderr?: string;
+  /** there was more */
+  truncated?: boolean;
+  /** Streams are the ids of the streams that took its stdout and stderr. They have ended. */
+  streams?: number[];
+}
+
+/** A SandboxLocation is the way to a running sandbox. */
+export interface SandboxLocation {
+  socket: string;
+  /** its working folder */
+  dir: string;
+  /** NAME=value, its secrets included */
+  env: string[];
+}
+
+/** StatParams names a file to describe. */
+export interface StatParams {
+  sandbox: string;
+  path: string;
+  /** NoFollow describes a link itself. */
+  noFollow?: boolean;
+}
+
+/** A FileInfo describes a file in a sandbox. The sandbox chose its text. */
+export interface FileInfo {
+  /** with U+FFFD for bytes that are not UTF-8 */
+  name: string;
+  type: FileType;
+  size: number;
+  /** as chmod takes it */
+  mode: number;
+  modTime: string;
+  /** what a link says */
+  link?: string;
+}
+
+/** ListFilesParams names a folder to list. */
+export interface ListFilesParams {
+  sandbox: string;
+  path: string;
+  /** the Next of the page before */
+  after?: string;
+}
+
+/** A FilePage is part of a folder. It describes links, not what they lead to. */
+export interface FilePage {
+  entries: FileInfo[];
+  /** set if there is more */
+  next?: string;
+}
+
+/** ReadFileParams selects bytes of a file. */
+export interface ReadFileParams {
+  sandbox: string;
+  path: string;
+  offset?: number;
+  /** at most this many; by default all */
+  length?: number;
+  /** needs a handshake */
+  stream?: boolean;
+}
+
+/** A Download is content from a sandbox: Data, or the wire stream that was asked for. */
+export interface Download {
+  /** of what the path names */
+  info: FileInfo;
+  data: string;
+  stream?: number;
+  /** Estimate is about how long an archive will be, if that was asked. */
+  estimate?: number;
+}
+
+/** WriteFileParams describes a file to write. */
+export interface WriteFileParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  path: string;
+  data?: string;
+  input?: number;
+  /** by default that of the file it replaces, or 0644 */
+  mode?: number;
+  modTime?: string;
+}
+
+/** MkdirParams names a folder to make. */
+export interface MkdirParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  path: string;
+}
+
+/** RemoveFileParams names something to delete. A link goes itself. */
+export interface RemoveFileParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  path: string;
+  /** Recursive is needed for a folder that is not empty. */
+  recursive?: boolean;
+}
+
+/** TarParams names what to pack. */
+export interface TarParams {
+  sandbox: string;
+  path: string;
+  /** needs a handshake */
+  stream?: boolean;
+  /** look through the folder first, for a progress bar */
+  estimate?: boolean;
+}
+
+/** UntarParams names the folder to extract into, which is made if it is missing. */
+export interface UntarParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  path: string;
+  data?: string;
+  input?: number;
+  /** after decompression, with sparse files at their full size */
+  maxBytes?: number;
+  maxEntries?: number;
+}
+
+/** Extracted counts what came of an archive. */
+export interface Extracted {
+  entries: number;
+  /** in its files */
+  bytes: number;
+  /** devices, and entries where berth has mounts of its own */
+  skipped: number;
+}
+
+/** SandboxDiffParams names a sandbox that has a copy of its working folder. The rest is as in DiffParams. */
+export interface SandboxDiffParams {
+  sandbox: string;
+  stat?: boolean;
+  noBinary?: boolean;
+  stream?: boolean;
+}
+
+/** SandboxChanges are what sandbox.apply would bring out. */
+export interface SandboxChanges {
+  /** the host's folder */
+  dir: string;
+  /** Files has no renames. An empty folder is listed, with a slash at its end, but is not in the patch. */
+  files: FileChange[];
+  /** those beyond MaxDiffFiles */
+  moreFiles?: number;
+  /** Skipped are the changed .git entries, but for a checkout's own, which are never brought out; at most MaxMergeFiles. */
+  skipped?: string[];
+  patch?: string;
+  /** in place of a Patch that is not UTF-8 */
+  patchBase64?: string;
+  stream?: number;
+}
+
+/** SandboxApplyParams names a sandbox that has a copy of its working folder. */
+export interface SandboxApplyParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+}
+
+/** Applied is what an apply changed on the host. */
+export interface Applied {
+  /** its id */
+  sandbox: string;
+  dir: string;
+  /** written or deleted */
+  files: string[];
+  /** those beyond MaxMergeFiles */
+  moreFiles?: number;
+  /** as in SandboxChanges */
+  skipped?: string[];
+}
+
+/** SandboxCopyParams names a sandbox, and the template or sandbox to make of it. */
+export interface SandboxCopyParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  name: string;
+}
+
+/** A Template is the files of a sandbox at one moment. It never changes. */
+export interface Template {
+  id: string;
+  name: string;
+  createdAt: string;
+  /** the name of the one that it was taken from */
+  sandbox: string;
+  /** Dir, Home and Empty are that sandbox's, and pass to those made from the template. */
+  dir: string;
+  home: string;
+  empty?: boolean;
+  /** UsedBy names the sandboxes that were made from it, and their forks. Only template.list gives it. */
+  usedBy?: string[];
+}
+
+/** SandboxRulesParams gives rules, as in SandboxOptions.Allow. */
+export interface SandboxRulesParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  rules: string[];
+}
+
+/** A Refusal is a connection that a sandbox was not let make. */
+export interface Refusal {
+  sandboxId: string;
+  /** its name */
+  sandbox: string;
+  time: string;
+  host: string;
+  port: number;
+  reason: string;
+  /** Rule is what to give sandbox.allow to lift the refusal. It is empty where the name leads to no address that a rule can name. */
+  rule: string;
+  /** Missed counts the refusals before this one that came too fast to be recorded. */
+  missed?: number;
+  /** Allowed says, in a list, that the sandbox's rules now cover Rule. */
+  allowed?: boolean;
+}
+
+/** SandboxPortParams names a port inside a sandbox. */
+export interface SandboxPortParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  sandbox: string;
+  port: number;
+  /** HostPort is by default the same as Port if that is free, and else any. */
+  hostPort?: number;
+  /** Close ends the forwarding, and its connections. */
+  close?: boolean;
+}
+
+/** A ForwardedPort says where on the host a sandbox's port is reached. */
+export interface ForwardedPort {
+  port: number;
+  hostPort: number;
+  /** like 127.0.0.1:3000 */
+  address: string;
+}
+
+/** TemplateRemoveParams names a template by its name or its id. */
+export interface TemplateRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  template: string;
+}
+
+/** SecretSetParams is a secret to store. */
+export interface SecretSetParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+  value: string;
+}
+
+/** A Secret is a stored value, which reaches a sandbox as the variable of its name. */
+export interface Secret {
+  name: string;
+  updatedAt: string;
+  /** Lost says that the key it was stored under is gone, so it has to be set again. */
+  lost?: boolean;
+}
+
+/** SecretRemoveParams names a secret to delete. */
+export interface SecretRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+}
+
+/** LaunchParams describes a supervised session. */
+export interface LaunchParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  clientId: string;
+  cwd: string;
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+  sessionId?: string;
+  adapterSessionId?: string;
+  metadata?: unknown;
+}
+
+/** Launched identifies a new supervised session. */
+export interface Launched {
+  supervisorSessionId: string;
+  pid: number;
+}
+
+/** A Locator finds a session by at most one of its three ids. */
+export interface Locator {
+  supervisorSessionId?: string;
+  sessionId?: string;
+  adapterSessionId?: string;
+}
+
+/** Attachable is the answer to an attach probe. */
+export interface Attachable {
+  success: boolean;
+  supervisorSessionId?: string;
+  pid?: number;
+  terminalAttachment?: TerminalAttachment;
+}
+
+/** Runtimes is a list of sessions. */
+export interface Runtimes {
+  runtimes: Runtime[];
+}
+
+/** SupervisorStopParams names a session to stop. */
+export interface SupervisorStopParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  supervisorSessionId: string;
+  signal?: string;
+}
+
+/** Success says whether a call had anything to act on. */
+export interface Success {
+  success: boolean;
+}
+
+/** DiffParams says what to compare, and how the patch is to come. */
+export interface DiffParams {
+  session: string;
+  /** Stat leaves the patch out. */
+  stat?: boolean;
+  /** NoBinary leaves the content of binary files out of the patch. */
+  noBinary?: boolean;
+  /** Stream sends the patch as a wire stream, which needs a handshake. */
+  stream?: boolean;
+  /** Inherit is the environment for git. By default it has the PATH and HOME of the session's launch. */
+  inherit?: Inherit;
+}
+
+/** A Diff is how a worktree differs from MergeBase. */
+export interface Diff {
+  branch: string;
+  base: string;
+  mergeBase: string;
+  files: FileChange[];
+  /** those beyond MaxDiffFiles */
+  moreFiles?: number;
+  patch?: string;
+  /** in place of a Patch that is not UTF-8 */
+  patchBase64?: string;
+  stream?: number;
+}
+
+/** MergeParams says how to merge a session's branch. */
+export interface MergeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  session: string;
+  squash?: boolean;
+  /** a local branch; by default the base */
+  into?: string;
+  /** for the commit, if one is made */
+  message?: string;
+  /** Inherit is as in DiffParams. It decides who commits. */
+  inherit?: Inherit;
+}
+
+/** A Merge is what became of merging Branch. */
+export interface Merge {
+  branch: string;
+  into: string;
+  how: MergeHow;
+  /** where Into is afterwards */
+  commit: string;
+  /** how many it gained from Branch */
+  commits: number;
+  /** Uncommitted names the files whose changes were not merged. They stay in the worktree. */
+  uncommitted?: string[];
+}
+
+/** A ProcessEvent tells of one process in a session's tree. ExitCode or Signal is set where the process has exited and berth saw how. */
+export interface ProcessEvent {
+  pid: number;
+  parentPid: number;
+  pgid: number;
+  argv: string[];
+  /** the letter that ps shows */
+  state?: string;
+  /** In a sandbox, the same three ids as its programs see them. */
+  innerPid?: number;
+  innerParentPid?: number;
+  innerPgid?: number;
+  exitCode?: number;
+  signal?: string;
+}
+
+/** An ExecStream is the meta of a stream of a command's output. */
+export interface ExecStream {
+  tag: string;
+  stderr?: boolean;
+}
+
+/** An Entry is one thing said. Seq rises from 1. */
+export interface Entry {
+  seq?: number;
+  /** user, assistant or, for a headless agent, mail; screen for a line of a screen */
+  role: string;
+  text: string;
+  time?: string;
+}
+
+/** An Input is a prompt, or a fenced message. */
+export interface Input {
+  id: string;
+  text: string;
+}
+
+/** An Answer is the Choice that was made for a Question. */
+export interface Answer {
+  questionId: string;
+  choiceId: string;
+}
+
+/** A TurnEnd is a turn's final text, or why it failed. */
+export interface TurnEnd {
+  answer: string;
+  error?: string;
+}
+
+/** Activity says what a session's agent is doing. */
+export type Activity = 'working' | 'idle' | 'blocked' | 'unknown';
+
+/** A Question is a permission request that blocks an agent. */
+export interface Question {
+  id: string;
+  text: string;
+  choices: Choice[];
+}
+
+/** An Event is one entry of the log. Cursors rise by one, and are never reused. */
+export interface Event {
+  cursor: number;
+  type: string;
+  time: string;
+  sessionId?: string;
+  data: unknown;
+}
+
+/** A MessageKind is notification, request or reply. */
+export type MessageKind = 'notification' | 'request' | 'reply';
+
+/** A Reference points at a place in a session's history. */
+export interface Reference {
+  sessionId: string;
+  seq: number;
+  text?: string;
+}
+
+/** A SendResult is one target's message. */
+export interface SendResult {
+  target: string;
+  id: string;
+  status: string;
+  error?: string;
+}
+
+/** A Message is mail from one sender to one recipient. */
+export interface Message {
+  id: string;
+  chainId: string;
+  parentId: string | null;
+  /** a name */
+  from: string;
+  to: string;
+  kind: MessageKind;
+  subject: string;
+  text: string;
+  references: Reference[];
+  paths: string[];
+  status: string;
+  receipt: string;
+  replyStatus: string;
+  createdAt: string;
+  fromId: string;
+  toId: string;
+  hop: number;
+  revision: number;
+  receivedAt?: string;
+  /** why a request has no reply */
+  reason?: string;
+  /** a reply to a request that had timed out */
+  late?: boolean;
+  /** retention has removed its content */
+  expired?: boolean;
+}
+
+/** A Chain is a message and all that followed from it. */
+export interface Chain {
+  id: string;
+  rootOwner: string;
+  state: string;
+  revision: number;
+  /** who paused or closed it */
+  stoppedBy?: string;
+}
+
+/** A Correspondent is a session as mail sees it. */
+export interface Correspondent {
+  sessionId: string;
+  /** its name */
+  title: string;
+  status: Status;
+  activity: Activity;
+  agent?: string;
+  cwd: string;
+  workspaceId?: string;
+  self?: boolean;
+  /** it has ended, and has only its history */
+  archived?: boolean;
+}
+
+/** A Workspace is a registered project folder. */
+export interface Workspace {
+  id: string;
+  title: string;
+  path: string;
+}
+
+/** A NewProject is a folder to make and register. */
+export interface NewProject {
+  parentDir: string;
+  directoryName: string;
+  title?: string;
+}
+
+/** An ExistingProject is a folder to register. */
+export interface ExistingProject {
+  path: string;
+  title?: string;
+}
+
+/** An Extent describes one log. */
+export interface Extent {
+  oldest: number;
+  end: number;
+  gaps?: Span[];
+  /** where it ended at the last input, or at this run's start */
+  input: number;
+  acked: number;
+}
+
+/** Mode says how a session's program is connected. */
+export type Mode = 'tty' | 'pipe';
+
+/** SandboxOptions say what a new sandbox is given, beside the defaults in config.toml. */
+export interface SandboxOptions {
+  /** Cow gives it a copy of the working folder; false overrides config.toml. */
+  cow?: boolean;
+  mounts?: Mount[];
+  /** HOST, *.HOST or an address, each with an optional :PORT */
+  allow?: string[];
+  net?: string;
+  secrets?: string[];
+  /** sessions' names or ids */
+  mailTo?: string[];
+  memoryBytes?: number;
+  processes?: number;
+}
+
+/** A Terminal is what a viewer's terminal said about itself. */
+export interface Terminal {
+  /** Colors maps "10", "11", "12" and "4;N" to values like rgb:ffff/ffff/ffff. */
+  colors?: Record<string, string>;
+  /** it has the kitty keyboard protocol */
+  kitty?: boolean;
+  /** optional private modes that it knows */
+  modes?: Record<string, boolean>;
+  /** The size of a cell in pixels, where known. */
+  cellWidth?: number;
+  cellHeight?: number;
+}
+
+/** Inherit is what a local caller hands down to a program. It is never stored, and does not count when a retry is compared with the first attempt. */
+export interface Inherit {
+  /** NAME=value, which need not be UTF-8 */
+  env: string[];
+  umask: number;
+}
+
+/** Status says where a session is in its life. */
+export type Status = 'running' | 'exited' | 'stopped' | 'unknown';
+
+/** A Mount is a file or folder of the host that a sandbox sees at the same path. */
+export interface Mount {
+  path: string;
+  writable?: boolean;
+  /** Why is set by berth: system, toolchain, command, git, working folder or mount. */
+  why?: string;
+}
+
+/** A PortMap is a loopback port of the host that leads to one inside. */
+export interface PortMap {
+  port: number;
+  hostPort: number;
+}
+
+/** A SandboxLimit bounds what a sandbox's processes use. Zero is no limit of berth's. */
+export interface SandboxLimit {
+  memoryBytes?: number;
+  processes?: number;
+}
+
+/** A FileType is what kind of thing a path names. */
+export type FileType = 'file' | 'folder' | 'link' | 'other';
+
+/** A FileChange is one file of a Diff. */
+export interface FileChange {
+  path: string;
+  /** its path before a rename */
+  from?: string;
+  /** added, modified, deleted or renamed */
+  status: string;
+  /** lines */
+  added: number;
+  deleted: number;
+  binary?: boolean;
+}
+
+/** TerminalAttachment says whether a session has a terminal. */
+export interface TerminalAttachment {
+  canAttach: boolean;
+}
+
+/** A Runtime is a session, with its times in milliseconds since 1970. */
+export interface Runtime {
+  supervisorSessionId: string;
+  clientId: string;
+  pid: number | null;
+  status: Status;
+  cwd: string;
+  startedAt: number;
+  sessionId?: string;
+  adapterSessionId?: string;
+  stoppedAt?: number;
+}
+
+/** MergeHow says what a merge did. */
+export type MergeHow = 'up-to-date' | 'fast-forward' | 'merge' | 'squash';
+
+/** A Choice is one answer to a Question. */
+export interface Choice {
+  id: string;
+  label: string;
+  /** Kind is allow_once, allow_always, reject_once or reject_always. */
+  kind: string;
+}
+
+/** A Span is the offsets from From up to, and without, To. */
+export interface Span {
+  from: number;
+  to: number;
+}
