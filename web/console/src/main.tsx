@@ -1,0 +1,9 @@
+// The console's entry point.
+import { createRoot } from 'react-dom/client';
+import './styles/theme.css';
+import './styles/ui.css';
+import { announceNeeds } from './shell/announce.ts';
+import { Shell } from './shell/Shell.tsx';
+
+announceNeeds();
+createRoot(document.getElementById('root')!).render(<Shell />);

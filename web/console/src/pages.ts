@@ -1,0 +1,38 @@
+// Every page, for the router, the navigation and its keys. All but the first are fetched when they are first shown.
+import { Box, LayoutGrid, Mail, Rows3, Settings, type LucideIcon } from 'lucide-react';
+import { lazy, type ComponentType } from 'react';
+import { SessionsPage } from './pages/sessions/SessionsPage.tsx';
+
+export interface PageEntry {
+  /** The first word of its routes. It is given the rest. */
+  name: string;
+  View: ComponentType<{ route: string[] }>;
+  /** Its place in the navigation, and the key that leads there after g. */
+  nav?: { label: string; icon: LucideIcon; key: string };
+  /** The page that the navigation marks while this one is open. */
+  under?: string;
+}
+
+export const pages: PageEntry[] = [
+  { name: '', View: SessionsPage, nav: { label: 'Sessions', icon: Rows3, key: 's' } },
+  {
+    name: 'session', under: '',
+    View: lazy(async () => ({ default: (await import('./pages/session/SessionPage.tsx')).SessionPage })),
+  },
+  {
+    name: 'grid', nav: { label: 'Grid', icon: LayoutGrid, key: 'g' },
+    View: lazy(async () => ({ default: (await import('./pages/grid/GridPage.tsx')).GridPage })),
+  },
+  {
+    name: 'mail', nav: { label: 'Mail', icon: Mail, key: 'm' },
+    View: lazy(async () => ({ default: (await import('./pages/mail/MailPage.tsx')).MailPage })),
+  },
+  {
+    name: 'sandboxes', nav: { label: 'Sandboxes', icon: Box, key: 'b' },
+    View: lazy(async () => ({ default: (await import('./pages/sandboxes/SandboxesPage.tsx')).SandboxesPage })),
+  },
+  {
+    name: 'settings', nav: { label: 'Settings', icon: Settings, key: ',' },
+    View: lazy(async () => ({ default: (await import('./pages/settings/SettingsPage.tsx')).SettingsPage })),
+  },
+];

@@ -1,0 +1,31 @@
+// A session's status and its buttons, for any page.
+import type { Session } from '@berth/sdk';
+import { MessageSquareText, RotateCw, Square, Trash2 } from 'lucide-react';
+import { berth } from '../../lib/berth.ts';
+import { modal } from '../../lib/modal.ts';
+import { Badge } from '../../ui/Badge.tsx';
+import { Button } from '../../ui/Button.tsx';
+import { Interrupt, Prompt, Remove } from './dialogs.tsx';
+import { standing } from './status.ts';
+
+export function StatusBadge({ session }: { session: Session }) {
+  const { word, tone, reason } = standing(session);
+  return <Badge tone={tone} title={reason || undefined}>{word}</Badge>;
+}
+
+/** With compact, as on a phone, the buttons have only their icons. */
+export function SessionActions({ session, compact }: { session: Session; compact?: boolean }) {
+  const running = session.status === 'running';
+  const restart = () => running ? modal.set(<Interrupt session={session} action="Restart" />) : berth.call('session.restart', { session: session.id });
+  const buttons = [
+    running && !!session.agent && { name: 'Prompt', icon: MessageSquareText, click: () => modal.set(<Prompt session={session} />) },
+    { name: 'Restart', icon: RotateCw, click: restart },
+    running && { name: 'Stop', icon: Square, click: () => modal.set(<Interrupt session={session} action="Stop" />) },
+    !running && { name: 'Remove', icon: Trash2, click: () => modal.set(<Remove session={session} />) },
+  ];
+  return buttons.map((one) => one && (
+    <Button key={one.name} kind={compact ? 'quiet' : undefined} icon={one.icon} title={one.name} aria-label={one.name} onClick={one.click}>
+      {!compact && <span className="wide-only">{one.name}</span>}
+    </Button>
+  ));
+}

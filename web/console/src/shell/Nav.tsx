@@ -1,0 +1,40 @@
+// The sidebar, which is a bar along the bottom of a phone.
+import { Bell, Keyboard } from 'lucide-react';
+import { needs } from '../lib/needs.ts';
+import { href } from '../lib/router.ts';
+import { useSessions } from '../lib/sessions.ts';
+import { useStore } from '../lib/store.ts';
+import { pages } from '../pages.ts';
+import { Button } from '../ui/Button.tsx';
+import { notifications, setNotifications } from './announce.ts';
+
+export function Nav({ current, onHelp }: { current?: string; onHelp: () => void }) {
+  const waiting = useStore(needs);
+  const unasked = useStore(notifications) === 'unasked';
+  const running = useSessions().data?.filter((session) => session.status === 'running').length ?? 0;
+  return (
+    <aside className="sidebar">
+      <a className="brand row" href={href()}><img src="/icon.svg" alt="" width={22} height={22} />berth</a>
+      <nav aria-label="Pages">
+        {pages.map(({ name, nav }) => nav && (
+          <a key={name} href={href(name)} aria-current={name === current ? 'page' : undefined}>
+            <nav.icon />
+            <span className="grow">{nav.label}</span>
+            {name === '' && running > 0 && <span className="count" title="Running">{running}</span>}
+            {name === '' && waiting.length > 0 && <span className="count urgent" title="Need you">{waiting.length}</span>}
+          </a>
+        ))}
+      </nav>
+      {waiting.length > 0 && (
+        <nav className="waiting" aria-label="Waiting for you">
+          <p>Waiting for you</p>
+          {waiting.map((need) => <a key={need.key} href={need.href} title={need.reason}><span className="clip">{need.title}</span></a>)}
+        </nav>
+      )}
+      <footer>
+        {unasked && <Button kind="quiet" icon={Bell} onClick={() => setNotifications(true)}>Notify me</Button>}
+        <Button kind="quiet" icon={Keyboard} onClick={onHelp}>Keyboard</Button>
+      </footer>
+    </aside>
+  );
+}
