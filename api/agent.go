@@ -38,6 +38,7 @@ type ActivityChange struct {
 	Reason   string    `json:"activityReason"`
 	Source   string    `json:"activitySource"`
 	Question *Question `json:"question,omitempty"`
+	At       time.Time `json:"activityAt,omitzero"` // since when it has had this activity and question
 }
 
 // Error codes for agents.

@@ -68,6 +68,7 @@ type Session struct {
 	Status         Status     `json:"status"`
 	Activity       Activity   `json:"activity"`
 	ActivityReason string     `json:"activityReason"`
+	ActivityAt     time.Time  `json:"activityAt"` // when it took up this activity or question, started, or ended
 	Mode           Mode       `json:"mode"`
 	Command        []string   `json:"command"`
 	Cwd            string     `json:"cwd"`
@@ -84,6 +85,7 @@ type Session struct {
 	Run            int        `json:"run"` // 1, and one more for each restart
 	Lossless       bool       `json:"lossless,omitempty"`
 	Trace          bool       `json:"trace,omitempty"`
+	Bare           bool       `json:"bare,omitempty"`
 	EnvNames       []string   `json:"envNames,omitempty"` // of the explicit variables
 	Agent          string     `json:"agent,omitempty"`    // its kind, if it is a known agent
 	Headless       bool       `json:"headless,omitempty"`
@@ -205,6 +207,9 @@ type RunParams struct {
 	Lossless bool `json:"lossless,omitempty"`
 	// Trace reports every process, however short-lived.
 	Trace bool `json:"trace,omitempty"`
+	// Bare adds nothing of berth's: Env is the whole environment, and the terminal's
+	// queries are left to whoever reads the output. Such a session is never an agent.
+	Bare bool `json:"bare,omitempty"`
 	// Agent is the kind of agent; by default it is guessed from the command's name.
 	Agent string `json:"agent,omitempty"`
 	// Headless runs the agent over its own protocol, without its terminal interface.
@@ -246,6 +251,8 @@ func (p RunParams) Validate() error {
 		return invalid("the command or its folder holds a NUL")
 	case p.In != "" && p.Sandbox != nil:
 		return invalid("--in uses a sandbox as it is, and --sandbox and its options make a new one; give one or the other")
+	case p.Bare && p.Agent != "" && p.Agent != AgentNone:
+		return invalid("an agent needs berth's variables, which bare leaves out; give one or the other")
 	case p.In != "" && p.Worktree:
 		return invalid("an existing sandbox cannot be given a new worktree; use --sandbox in place of --in")
 	case p.Sandbox != nil:

@@ -87,11 +87,14 @@ const (
 )
 
 func (st *state) is(activity api.Activity, reason, source string) {
-	st.ActivityChange = api.ActivityChange{Activity: activity, Reason: reason, Source: source}
+	st.ActivityChange = api.ActivityChange{Activity: activity, Reason: reason, Source: source, At: st.At}
 }
 
 func (st *state) describe(s *api.Session) {
 	s.Activity, s.ActivityReason, s.ActivitySource, s.Question = st.Activity, st.Reason, st.Source, st.Question
+	if !st.At.IsZero() {
+		s.ActivityAt = st.At
+	}
 }
 
 func (st *state) save(tx *store.Tx) error {
@@ -148,15 +151,19 @@ func (a *agent) update(change func(*store.Tx, *state) error) error {
 		if err := change(tx, &st); err != nil {
 			return err
 		}
-		if !reflect.DeepEqual(st.ActivityChange, before.ActivityChange) {
-			if err := a.events.Append(tx, api.EventAgentActivity, time.Now(), a.id, st.ActivityChange); err != nil {
-				return err
-			}
+		now := time.Now().UTC().Truncate(time.Millisecond)
+		if st.At = before.At; st.Activity != before.Activity || !reflect.DeepEqual(st.Question, before.Question) {
+			st.At = now
 		}
-		tx.After(func() {
+		tx.After(func() { // before the event's readers wake, since they may ask for the state
 			a.state.Store(&st)
 			a.changed.Ring()
 		})
+		if !reflect.DeepEqual(st.ActivityChange, before.ActivityChange) {
+			if err := a.events.Append(tx, api.EventAgentActivity, now, a.id, st.ActivityChange); err != nil {
+				return err
+			}
+		}
 		return st.save(tx)
 	})
 }

@@ -72,6 +72,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		return err
 	}
 	dispatch.Bind(table, api.EventsList, log.List)
+	dispatch.Bind(table, api.EventsRecent, log.Recent)
 	dispatch.Bind(table, api.DaemonStatus, func(context.Context, api.Empty) (api.Daemon, error) {
 		return api.Daemon{Running: true, PID: new(os.Getpid()), Socket: socket, Version: new(version.String())}, nil
 	})

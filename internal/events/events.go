@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -27,6 +28,9 @@ var Schema = store.Schema{Name: "events", Steps: []string{`
 	CREATE INDEX events_of_session_ends ON events (session) WHERE type IN ('session.ended', 'session.lost');
 `, `
 	CREATE INDEX events_of_sessions ON events (cursor) WHERE type > 'session.' AND type < 'session/';
+`, `
+	CREATE INDEX events_by_type ON events (type);
+	CREATE INDEX events_by_session ON events (session, type);
 `}}
 
 // maxPageBytes ends a page early, so that large events still fit a message.
@@ -62,28 +66,49 @@ func (l *Log) Append(tx *store.Tx, kind string, at time.Time, sessionID string, 
 
 // List implements events.list.
 func (l *Log) List(ctx context.Context, p api.EventsParams) (page api.EventPage, err error) {
+	page.Cursor = p.After
 	err = l.Until(ctx, func() (bool, error) {
-		page, err = l.page(p.After, cmp.Or(p.Limit, api.MaxEventPage))
+		page, err = l.page(p.EventFilter, page.Cursor, cmp.Or(p.Limit, api.MaxEventPage))
 		return !p.Wait || len(page.Events) > 0, err
 	})
 	return page, err
 }
 
-func (l *Log) page(after int64, limit int) (api.EventPage, error) {
-	events, err := store.All(l.db, scan, "SELECT * FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?", after, limit)
-	page := api.EventPage{Events: events, Cursor: after}
-	if len(events) > 0 && after > 0 && events[0].Cursor != after+1 {
-		return page, wire.Errorf(api.CodeCursorExpired,
-			"the events after %d have been removed; the oldest is %d, so go on after %d", after, events[0].Cursor, events[0].Cursor-1)
+func (l *Log) page(filter api.EventFilter, after int64, limit int) (page api.EventPage, err error) {
+	end, err := l.End()
+	if err != nil {
+		return page, err
 	}
-	size := 0
-	for i, e := range events {
-		page.Events, page.Cursor = events[:i+1], e.Cursor
-		if size += len(e.Data); size > maxPageBytes {
-			break
-		}
+	events, cut, err := l.find(search{filter, after, end, limit, "ASC"})
+	if err != nil {
+		return page, err
+	}
+	// This comes last, so that it also sees a trim during the search.
+	oldest, _, err := store.One(l.db, store.Value[int64], "SELECT coalesce(min(cursor), 0) FROM events")
+	if after > 0 && oldest > after+1 {
+		return page, wire.Errorf(api.CodeCursorExpired,
+			"the events after %d have been removed; the oldest is %d, so go on after %d", after, oldest, oldest-1)
+	}
+	if cut {
+		end = events[len(events)-1].Cursor
+	}
+	return api.EventPage{Events: events, Cursor: max(after, end)}, err
+}
+
+// Recent implements events.recent.
+func (l *Log) Recent(_ context.Context, p api.RecentParams) (page api.EventPage, err error) {
+	page.Events = []api.Event{}
+	if page.Cursor, err = l.End(); err == nil && p.Limit > 0 {
+		page.Events, _, err = l.find(search{p.EventFilter, 0, page.Cursor, p.Limit, "DESC"})
+		slices.Reverse(page.Events)
 	}
 	return page, err
+}
+
+// End returns the cursor of the newest event, or 0.
+func (l *Log) End() (int64, error) {
+	end, _, err := store.One(l.db, store.Value[int64], "SELECT coalesce(max(cursor), 0) FROM events")
+	return end, err
 }
 
 // Ends returns a session's ended and lost events, newest first.

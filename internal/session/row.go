@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -49,6 +50,9 @@ func selectRows(q store.Querier, where string, args ...any) ([]row, error) {
 		}
 		if err == nil {
 			err = json.Unmarshal(env, &r.env)
+		}
+		if r.ActivityAt.IsZero() { // an older berth stored it
+			r.ActivityAt = *cmp.Or(r.StoppedAt, &r.StartedAt)
 		}
 		return r, err
 	}, "SELECT session, env, journal, starting FROM sessions "+where, args...)

@@ -112,6 +112,7 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.SessionOffsets, s.offsets)
 	dispatch.Bind(t, api.SessionAck, s.ack)
 	dispatch.Bind(t, api.SessionExpect, s.expect)
+	dispatch.Bind(t, api.SessionPreviews, s.previews)
 
 	dispatch.Bind(t, api.SupervisorLaunch, s.supervisorLaunch)
 	dispatch.Bind(t, api.SupervisorAttach, s.supervisorAttach)

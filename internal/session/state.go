@@ -97,17 +97,19 @@ func (r *row) begin(record holder.Record) {
 	r.Status, r.Run, r.starting = api.Running, record.Run, false
 	r.PID, r.HolderPID, r.InnerPID = &record.Leader.PID, &record.HolderPID, record.InnerPID
 	r.StartedAt, r.StoppedAt = record.StartedAt.Truncate(time.Millisecond), nil
-	r.ExitCode, r.Signal = nil, nil
+	r.ExitCode, r.Signal, r.ActivityAt = nil, nil, r.StartedAt
 }
 
 func (r *row) end(record holder.Record) {
 	r.Status, r.PID, r.HolderPID = api.Lost, nil, nil
+	r.ActivityAt = time.Now().UTC().Truncate(time.Millisecond)
 	if exit := record.Exit; exit != nil {
 		r.Status = api.Exited
 		if exit.Stopped {
 			r.Status = api.Stopped
 		}
 		r.StoppedAt, r.ExitCode, r.Signal = new(exit.At.Truncate(time.Millisecond)), exit.Code, exit.Signal
+		r.ActivityAt = *r.StoppedAt
 	}
 }
 
@@ -120,7 +122,11 @@ func (s *Service) commit(r row, event string, at time.Time, op *dispatch.Op) err
 		if err := op.Finish(tx, r.Session); err != nil {
 			return err
 		}
-		return s.events.Append(tx, event, at, r.ID, r.Session)
+		shown := r.Session
+		if shown.Status == api.Running {
+			s.describe(&shown)
+		}
+		return s.events.Append(tx, event, at, r.ID, shown)
 	})
 }
 

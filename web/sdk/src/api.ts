@@ -27,8 +27,10 @@ export interface Methods<O = never> {
     stop(params: Empty, options?: O): Promise<Empty>;
   };
   events: {
-    /** Returns the events after a cursor, oldest first; 0 is the log's start. With wait, it returns once there is one. */
+    /** Returns the events after a cursor, oldest first; 0 is the log's start. With wait, it returns once there is one. The returned cursor moves past events that the filter skips. */
     list(params: EventsParams, options?: O): Promise<EventPage>;
+    /** Returns the newest events that pass a filter, oldest first, and the cursor of the log's end. With no limit it returns only that cursor. */
+    recent(params: RecentParams, options?: O): Promise<EventPage>;
   };
   mail: {
     /** Sends one message to each target, all or none, in one chain. */
@@ -55,6 +57,10 @@ export interface Methods<O = never> {
     directory(params: DirectoryParams, options?: O): Promise<Directory>;
     /** Starts the caller's own command in a workspace, and sends it a task as a request. A retry continues the same session. */
     create(params: CreateParams, options?: O): Promise<Created>;
+    /** Lists chains, the one with the newest message first. A page may be short and still have a nextCursor. */
+    chains(params: ChainsParams, options?: O): Promise<ChainPage>;
+    /** Counts the owner's unread messages, and shows the newest of them. They stay unread. */
+    unread(params: UnreadParams, options?: O): Promise<Unread>;
   };
   session: {
     /** Opens a stream of output bytes. It fails with output_dropped or output_gap where bytes are missing. Needs a handshake. */
@@ -67,6 +73,8 @@ export interface Methods<O = never> {
     ack(params: AckParams, options?: O): Promise<Empty>;
     /** Waits for output that matches a regular expression once escape sequences are taken out. */
     expect(params: ExpectParams, options?: O): Promise<Match>;
+    /** Returns the last non-blank lines of each session as plain text, leaving out sessions that do not exist. With wait, it returns only those whose offset differs from seen, once there is one, and at most four times a second. */
+    previews(params: PreviewsParams, options?: O): Promise<Preview[]>;
     /** Starts a session. With no command it runs the user's shell. */
     run(params: RunParams, options?: O): Promise<Session>;
     /** Runs a session's command again, stopping it first if need be. Id, name and folder stay, and offsets go on. */
@@ -207,6 +215,7 @@ export interface Signatures {
   'daemon.status': { params: Empty; result: Daemon };
   'daemon.stop': { params: Empty; result: Empty };
   'events.list': { params: EventsParams; result: EventPage };
+  'events.recent': { params: RecentParams; result: EventPage };
   'mail.send': { params: SendParams; result: Sent };
   'mail.reply': { params: ReplyParams; result: Sent };
   'mail.inbox': { params: InboxParams; result: Inbox };
@@ -219,11 +228,14 @@ export interface Signatures {
   'mail.configure': { params: ConfigureParams; result: MailSettings };
   'mail.directory': { params: DirectoryParams; result: Directory };
   'mail.create': { params: CreateParams; result: Created };
+  'mail.chains': { params: ChainsParams; result: ChainPage };
+  'mail.unread': { params: UnreadParams; result: Unread };
   'session.logs': { params: LogsParams; result: Output };
   'session.read': { params: LogsParams; result: Chunk };
   'session.offsets': { params: Target; result: Offsets };
   'session.ack': { params: AckParams; result: Empty };
   'session.expect': { params: ExpectParams; result: Match };
+  'session.previews': { params: PreviewsParams; result: Preview[] };
   'project.add': { params: ProjectParams; result: Project };
   'project.list': { params: Empty; result: Project[] };
   'sandbox.create': { params: SandboxCreateParams; result: Sandbox };
@@ -299,6 +311,7 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'daemon.status': { permission: 'observe', changes: false },
   'daemon.stop': { permission: 'admin', changes: false },
   'events.list': { permission: 'observe', changes: false },
+  'events.recent': { permission: 'observe', changes: false },
   'mail.send': { permission: 'mail', changes: true },
   'mail.reply': { permission: 'mail', changes: true },
   'mail.inbox': { permission: 'mail', changes: false },
@@ -311,11 +324,14 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'mail.configure': { permission: 'admin', changes: true },
   'mail.directory': { permission: 'mail', changes: false },
   'mail.create': { permission: 'mail', changes: true },
+  'mail.chains': { permission: 'admin', changes: false },
+  'mail.unread': { permission: 'admin', changes: false },
   'session.logs': { permission: 'observe', changes: false },
   'session.read': { permission: 'observe', changes: false },
   'session.offsets': { permission: 'observe', changes: false },
   'session.ack': { permission: 'control', changes: false },
   'session.expect': { permission: 'observe', changes: false },
+  'session.previews': { permission: 'observe', changes: false },
   'project.add': { permission: 'admin', changes: true },
   'project.list': { permission: 'observe', changes: false },
   'sandbox.create': { permission: 'control', changes: true },
@@ -523,12 +539,29 @@ export interface EventsParams {
   after?: number;
   limit?: number;
   wait?: boolean;
+  /** a whole id */
+  session?: string;
+  /** prefixes, of which a type must have one */
+  types?: string[];
+  /** prefixes, of which it must have none */
+  exclude?: string[];
 }
 
 /** An EventPage is a run of events. Cursor is where the next page starts. */
 export interface EventPage {
   events: Event[];
   cursor: number;
+}
+
+/** RecentParams selects the newest events. */
+export interface RecentParams {
+  limit?: number;
+  /** a whole id */
+  session?: string;
+  /** prefixes, of which a type must have one */
+  types?: string[];
+  /** prefixes, of which it must have none */
+  exclude?: string[];
 }
 
 /** SendParams is a message for one or more targets: sessions, or "owner". */
@@ -650,6 +683,8 @@ export interface MailListParams {
   status?: string;
   limit?: number;
   cursor?: string;
+  /** Inbound keeps only the messages to Session, or without one to the caller. */
+  inbound?: boolean;
   /** Count asks for the page's Total, which takes longer the more there are. */
   count?: boolean;
 }
@@ -762,6 +797,34 @@ export interface Created {
   firstMessage?: SendResult;
 }
 
+/** ChainsParams selects chains. */
+export interface ChainsParams {
+  /** only those with a message from it or to it, in the order of those messages */
+  session?: string;
+  limit?: number;
+  cursor?: string;
+}
+
+/** A ChainPage is some chains. */
+export interface ChainPage {
+  chains: ChainSummary[];
+  nextCursor?: string;
+}
+
+/** UnreadParams says how many messages to show. */
+export interface UnreadParams {
+  /** by default none */
+  limit?: number;
+}
+
+/** Unread is what mail.inbox would give the owner. */
+export interface Unread {
+  /** up to MaxUnreadCount */
+  count: number;
+  /** newest first, in brief like a ChainSummary's last */
+  messages: Message[];
+}
+
 /** LogsParams selects output. From is by default the oldest offset. */
 export interface LogsParams {
   session: string;
@@ -818,6 +881,23 @@ export interface Match {
   offset: number;
 }
 
+/** PreviewsParams selects sessions, and how many lines to show of each. */
+export interface PreviewsParams {
+  sessions: PreviewTarget[];
+  lines?: number;
+  wait?: boolean;
+}
+
+/** A Preview is the end of a terminal's screen, or of a piped session's stdout and then its stderr. It holds no control characters. */
+export interface Preview {
+  /** as the caller named it */
+  session: string;
+  /** the length of both logs together */
+  offset: number;
+  title: string;
+  lines: string[];
+}
+
 /** RunParams describes a session to start. */
 export interface RunParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -837,6 +917,8 @@ export interface RunParams {
   lossless?: boolean;
   /** Trace reports every process, however short-lived. */
   trace?: boolean;
+  /** Bare adds nothing of berth's: Env is the whole environment, and the terminal's queries are left to whoever reads the output. Such a session is never an agent. */
+  bare?: boolean;
   /** Agent is the kind of agent; by default it is guessed from the command's name. */
   agent?: string;
   /** Headless runs the agent over its own protocol, without its terminal interface. */
@@ -870,6 +952,8 @@ export interface Session {
   status: Status;
   activity: Activity;
   activityReason: string;
+  /** when it took up this activity or question, started, or ended */
+  activityAt: string;
   mode: Mode;
   command: string[];
   cwd: string;
@@ -892,6 +976,7 @@ export interface Session {
   run: number;
   lossless?: boolean;
   trace?: boolean;
+  bare?: boolean;
   /** of the explicit variables */
   envNames?: string[];
   /** its kind, if it is a known agent */
@@ -1065,6 +1150,8 @@ export interface AttachParams {
   terminal?: Terminal;
   /** Input is a stream that the caller has opened; without one the viewer is read-only. Its clean end closes a piped session's stdin. */
   input?: number;
+  /** Raw treats a terminal like a pipe: Stdout is its log, with no repaint, and the clean end of Input is an end of file for each later read. */
+  raw?: boolean;
   /** From and StderrFrom are where a piped session's streams start: by default at the acknowledged offset if it is lossless, else at the oldest. */
   from?: number;
   stderrFrom?: number;
@@ -1133,6 +1220,8 @@ export interface SandboxCreateParams {
   from?: string;
   /** Empty leaves out all of the host's files. */
   empty?: boolean;
+  /** Ephemeral has it removed, with its sessions and their output, when this connection closes. */
+  ephemeral?: boolean;
   /** Cow gives it a copy of the working folder; false overrides config.toml. */
   cow?: boolean;
   mounts?: Mount[];
@@ -1163,6 +1252,7 @@ export interface Sandbox {
   home: string;
   cow?: boolean;
   empty?: boolean;
+  ephemeral?: boolean;
   template?: string;
   /** Session is the id of the session that it was made for. It goes with the last of its sessions. */
   session?: string;
@@ -1826,6 +1916,31 @@ export interface ExistingProject {
   title?: string;
 }
 
+/** A ChainSummary is a chain in brief. Its parties and counts cover its newest MaxChainDigest messages. */
+export interface ChainSummary {
+  id: string;
+  rootOwner: string;
+  state: string;
+  revision: number;
+  /** who paused or closed it */
+  stoppedBy?: string;
+  /** the start of its first message's */
+  subject: string;
+  /** with only the start of its text, and no references or paths */
+  last: Message;
+  /** names, in order of appearance, without berth's own */
+  parties: string[];
+  messages: number;
+  /** it has older messages too */
+  more?: boolean;
+  /** by the owner */
+  unread: number;
+  /** with that status */
+  unknown: number;
+  /** requests with that reply status */
+  waiting: number;
+}
+
 /** An Extent describes one log. */
 export interface Extent {
   oldest: number;
@@ -1834,6 +1949,12 @@ export interface Extent {
   /** where it ended at the last input, or at this run's start */
   input: number;
   acked: number;
+}
+
+/** A PreviewTarget is a session, and the Offset of the caller's last preview of it. */
+export interface PreviewTarget {
+  session: string;
+  seen?: number;
 }
 
 /** Mode says how a session's program is connected. */
