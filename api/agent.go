@@ -124,6 +124,8 @@ type AnswerParams struct {
 	Op
 	Session string `json:"session"`
 	Choice  string `json:"choice"`
+	// QuestionID makes the answer fail with conflict, if the agent has gone on to another question.
+	QuestionID string `json:"questionId,omitempty"`
 }
 
 // HistoryParams selects the newest entries before BeforeSeq, or those that hold Search, whatever its case.

@@ -178,6 +178,8 @@ func (s *Service) answer(ctx context.Context, p api.AnswerParams) (api.Empty, er
 			return wire.Errorf(api.CodeConflict, "%s asks on its terminal; answer there, with berth attach or berth keys", session.Name)
 		} else if st.Question == nil {
 			return wire.Errorf(api.CodeConflict, "%s has no question to answer", session.Name)
+		} else if p.QuestionID != "" && p.QuestionID != st.Question.ID {
+			return wire.Errorf(api.CodeConflict, "%s has gone on to another question; read that one, and answer again", session.Name)
 		}
 		choice, err := choose(st.Question.Choices, p.Choice)
 		if err != nil {

@@ -433,6 +433,8 @@ export interface AnswerParams {
   operationScope?: string;
   session: string;
   choice: string;
+  /** QuestionID makes the answer fail with conflict, if the agent has gone on to another question. */
+  questionId?: string;
 }
 
 /** Empty stands for no parameters, or no result. */
