@@ -21,6 +21,7 @@ export function Dialog({ title, action, onSubmit, onClose, children }: Props) {
   useEffect(() => dialog.current?.showModal(), []);
 
   async function submit(form: HTMLFormElement) {
+    if (busy) return;
     setBusy(true);
     try {
       await onSubmit?.(new FormData(form));
@@ -33,7 +34,8 @@ export function Dialog({ title, action, onSubmit, onClose, children }: Props) {
 
   return (
     <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
-      <form className="stack" onSubmit={(event) => { event.preventDefault(); void submit(event.currentTarget); }}>
+      <form className="stack" onSubmit={(event) => { event.preventDefault(); void submit(event.currentTarget); }}
+        onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && action && event.currentTarget.requestSubmit()}>
         <h1 id={heading} className="prose">{title}</h1>
         {children}
         {problem && <p className="problem" role="alert">{problem}</p>}
