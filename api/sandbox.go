@@ -39,6 +39,9 @@ const CodeUnsupported = "unsupported"
 // MaxGrants bounds each of a sandbox's lists: mounts, rules, secrets and addressees.
 const MaxGrants = 256
 
+// MaxEphemeral bounds the ephemeral sandboxes of one home.
+const MaxEphemeral = 64
+
 // The kinds of network.
 const (
 	NetProxy = "proxy" // its own loopback, and the hosts that its rules allow
@@ -56,6 +59,7 @@ type Sandbox struct {
 	Home      string    `json:"home"` // its private HOME, inside
 	Cow       bool      `json:"cow,omitempty"`
 	Empty     bool      `json:"empty,omitempty"`
+	Ephemeral bool      `json:"ephemeral,omitempty"`
 	Template  string    `json:"template,omitempty"`
 	// Session is the id of the session that it was made for. It goes with the last of its sessions.
 	Session   string       `json:"session,omitempty"`
@@ -153,6 +157,8 @@ type SandboxCreateParams struct {
 	From string `json:"from,omitempty"` // a template
 	// Empty leaves out all of the host's files.
 	Empty bool `json:"empty,omitempty"`
+	// Ephemeral has it removed, with its sessions and their output, when this connection closes.
+	Ephemeral bool `json:"ephemeral,omitempty"`
 	SandboxOptions
 	// Inherit is where its PATH and the rest of its environment come from, in place of the user's login environment.
 	Inherit *Inherit `json:"inherit,omitempty"`

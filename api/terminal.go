@@ -115,6 +115,9 @@ type AttachParams struct {
 	// Input is a stream that the caller has opened; without one the viewer is
 	// read-only. Its clean end closes a piped session's stdin.
 	Input *uint32 `json:"input,omitempty"`
+	// Raw treats a terminal like a pipe: Stdout is its log, with no repaint, and the
+	// clean end of Input is an end of file for each later read.
+	Raw bool `json:"raw,omitempty"`
 	// From and StderrFrom are where a piped session's streams start: by default
 	// at the acknowledged offset if it is lossless, else at the oldest.
 	From       *int64 `json:"from,omitempty"`

@@ -22,6 +22,9 @@ func invalid(format string, args ...any) error {
 // plan decides what kind of agent a new session is, if any.
 func plan(_ context.Context, p api.RunParams, s *api.Session) error {
 	kind := cmp.Or(p.Agent, filepath.Base(s.Command[0]))
+	if p.Bare {
+		kind = api.AgentNone
+	}
 	driver, known := drivers[kind]
 	switch {
 	case p.Agent == api.AgentACP, known && p.Headless:

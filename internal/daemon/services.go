@@ -56,7 +56,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
 
-	services := []service{sandboxes, sessions, branches, post, agents}
+	services := []service{sandboxes, sessions, branches, post, agents, sandboxes.Reaper()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

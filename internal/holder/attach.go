@@ -23,12 +23,16 @@ func (h *holder) attach(peer *wire.Peer, p api.AttachParams) (a api.Attachment, 
 		}
 	}
 	var v *viewer
-	if h.term == nil {
-		h.mu.Lock()
-		record := h.state.Record
-		h.mu.Unlock()
+	h.mu.Lock()
+	record := h.state.Record
+	h.mu.Unlock()
+	switch {
+	case h.term == nil:
 		a, err = h.spec.Dir.ServeBoth(peer, p, record, h.spec.Lossless, h.work.Go, h.await)
-	} else {
+	case p.Raw:
+		a, err = h.spec.Dir.ServeRaw(peer, p, record, h.spec.Lossless, h.work.Go, h.await)
+		h.watched()
+	default:
 		v, a, err = h.addViewer(peer, p)
 	}
 	if err == nil && in != nil {

@@ -55,6 +55,7 @@ type holder struct {
 	tree     tree
 	gate     *gate     // nil outside a sandbox
 	stdin    *os.File  // the terminal's master, or a pipe
+	slave    *os.File  // the program's end of the terminal; nil when piped
 	input    io.Writer // writes stdin
 	outputs  []*output // by Stream
 	pumps    sync.WaitGroup

@@ -186,7 +186,7 @@ func (h *holder) pressKeys(ctx context.Context, p api.KeysParams) (api.Empty, er
 // reply queues answers to the program's queries. It never blocks, so a program
 // that is not reading cannot stall its own output. The caller holds mu.
 func (h *holder) reply(answers []byte) {
-	if len(answers) == 0 || len(h.replies) > maxReplies {
+	if len(answers) == 0 || h.spec.Bare || len(h.replies) > maxReplies {
 		return
 	}
 	h.replies = append(h.replies, answers...)
@@ -211,7 +211,7 @@ func (h *holder) sendReplies() {
 }
 
 // relayInput passes what a viewer sends to the program. v is nil for a piped
-// session, whose stdin closes when the stream ends cleanly.
+// session or a raw viewer, whose stream's clean end is the end of the input.
 func (h *holder) relayInput(in *wire.Reader, v *viewer) {
 	defer in.Close()
 	_, err := io.Copy(writerFunc(func(p []byte) error {
@@ -228,7 +228,7 @@ func (h *holder) relayInput(in *wire.Reader, v *viewer) {
 		})
 	}), in)
 	if err == nil && v == nil {
-		_ = h.withTurn(context.Background(), h.stdin.Close) // it may be closed already
+		h.endInput()
 	}
 }
 

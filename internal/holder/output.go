@@ -128,7 +128,7 @@ func (h *holder) awaitReader(s Stream) {
 		defer h.mu.Unlock()
 		acked := h.state.Marks[s].Acked
 		o.log.Keep(acked)
-		return o.end-acked < min(losslessWindow, h.spec.LogLimit/2) || o.draining.Load(), nil
+		return o.end-acked < h.window() || o.draining.Load(), nil
 	})
 }
 

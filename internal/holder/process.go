@@ -100,7 +100,7 @@ func Main() int {
 	h.options = wire.Options{
 		Handler: h.serve,
 		Dedup:   wire.NewDedup(RememberedActs),
-		Hello:   wire.Hello{Name: proctree.HolderName, Version: version.String(), Features: map[string]int{Feature: Version}},
+		Hello:   wire.Hello{Name: proctree.HolderName, Version: version.String(), Features: map[string]int{Feature: Version, FeatureRaw: 1}},
 	}
 	deleted := make(chan os.Signal, 1)
 	signal.Notify(deleted, syscall.SIGUSR1)

@@ -24,6 +24,9 @@ const (
 	Version = 1
 )
 
+// FeatureRaw says in the handshake that the holder knows api.AttachParams.Raw.
+const FeatureRaw = "holder.raw"
+
 // The holder's own methods.
 const (
 	// MethodStart takes a Spec and returns a State. Only the daemon that
@@ -59,6 +62,7 @@ type Spec struct {
 	Terminal    *api.Terminal `json:"terminal,omitempty"`
 	Lossless    bool          `json:"lossless,omitempty"`
 	Trace       bool          `json:"trace,omitempty"`
+	Bare        bool          `json:"bare,omitempty"`
 	AwaitAttach bool          `json:"awaitAttach,omitempty"`
 	LogLimit    int64         `json:"logLimit"`
 	Grace       time.Duration `json:"grace"`

@@ -112,6 +112,15 @@ func (d Dir) ServeBoth(peer *wire.Peer, p api.AttachParams, record Record, lossl
 	return a, err
 }
 
+// ServeRaw is Serve for the raw viewer of a terminal.
+func (d Dir) ServeRaw(peer *wire.Peer, p api.AttachParams, record Record, lossless bool, spawn func(func()), more More) (api.Attachment, error) {
+	if p.From == nil && lossless {
+		p.From = &record.Marks[Stdout].Acked
+	}
+	out, err := d.Serve(peer, Stdout, p.From, spawn, more)
+	return api.Attachment{Run: record.Run, Stdout: out}, err
+}
+
 // Finish ends a stream: cleanly if err is nil.
 func Finish(w *wire.Writer, err error) {
 	if err != nil {

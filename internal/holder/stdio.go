@@ -20,7 +20,7 @@ func (h *holder) openStdio(open opener) (stdio [3]*os.File, err error) {
 		if err != nil {
 			return stdio, fmt.Errorf("open a terminal: %w", err)
 		}
-		h.stdin, h.outputs = master, []*output{{src: master}}
+		h.stdin, h.slave, h.outputs = master, slave, []*output{{src: master}}
 		h.term = vt.New(h.spec.Size.Cols, h.spec.Size.Rows)
 		return [3]*os.File{slave, slave, slave}, nil
 	}

@@ -117,7 +117,7 @@ func (r *runner) tell(what report, files ...*os.File) { _ = r.line.send(what, fi
 // start starts the program, closes its stdio and says how that went. It returns nil for a failure.
 func (r *runner) start(p *Program, stdio envelope, found func(int), onEvent func(proctree.Event)) *proctree.Tree {
 	spec := proctree.Spec{Dir: string(p.Cwd), Stdio: [3]*os.File(stdio.files), TTY: p.TTY, Trace: p.Trace, Confined: true, Found: found}
-	var path string
+	path := "/usr/local/bin:/usr/bin:/bin" // for a program that is given no PATH
 	for _, arg := range p.Argv {
 		spec.Argv = append(spec.Argv, string(arg))
 	}

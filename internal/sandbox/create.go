@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/internal/store"
@@ -27,6 +28,10 @@ const (
 
 // Create implements sandbox.create.
 func (s *Service) Create(ctx context.Context, p api.SandboxCreateParams) (api.Sandbox, error) {
+	peer := dispatch.From(ctx).Peer
+	if p.Ephemeral && peer == nil {
+		return api.Sandbox{}, wire.Errorf(wire.CodeInvalidArgument, "an ephemeral sandbox lasts as long as its connection; ask over the socket or a WebSocket")
+	}
 	inherit, err := s.sessions.Inherited(ctx, p.Inherit)
 	if err != nil {
 		return api.Sandbox{}, err
@@ -38,6 +43,9 @@ func (s *Service) Create(ctx context.Context, p api.SandboxCreateParams) (api.Sa
 	}
 	if err != nil {
 		return api.Sandbox{}, err
+	}
+	if r.Ephemeral {
+		s.reaper.tie(r, peer)
 	}
 	return s.view(r), nil
 }
@@ -60,7 +68,7 @@ func (s *Service) design(p api.SandboxCreateParams, env map[string]string, comma
 		return r, wire.Errorf(wire.CodeInvalidArgument, "--net host reaches every host, so --allow would restrict nothing; give one or the other")
 	}
 	r.Sandbox = api.Sandbox{
-		Name: p.Name, Cow: *o.Cow && p.Dir != "", Empty: p.Empty, Net: cmp.Or(o.Net, api.NetProxy),
+		Name: p.Name, Cow: *o.Cow && p.Dir != "", Empty: p.Empty, Ephemeral: p.Ephemeral, Net: cmp.Or(o.Net, api.NetProxy),
 		Secrets: distinct(o.Secrets), MailTo: distinct(o.MailTo), Limits: o.SandboxLimit,
 	}
 	for _, rule := range o.Allow {
@@ -167,6 +175,11 @@ func (r *record) reserve(tx *store.Tx) error {
 		return err
 	} else if count >= maxSandboxes {
 		return wire.Errorf(wire.CodeLimit, "there are %d sandboxes, which is the limit; remove some, with berth prune or berth sandbox rm", maxSandboxes)
+	}
+	if r.Ephemeral {
+		if err := checkEphemeralRoom(tx); err != nil {
+			return err
+		}
 	}
 	names := []string{r.Name}
 	if r.Name == "" || r.Session != "" {

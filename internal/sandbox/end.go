@@ -91,7 +91,11 @@ func (s *Service) Remove(ctx context.Context, p api.SandboxRemoveParams) (api.Sa
 	if err := s.stopSessions(s.ctx, r, 0); err != nil {
 		return api.Sandbox{}, err
 	}
-	err = s.remove(ctx, r)
+	if r.Ephemeral {
+		err = s.removeEphemeral(ctx, r)
+	} else {
+		err = s.remove(ctx, r)
+	}
 	return s.view(r), err
 }
 

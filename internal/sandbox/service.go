@@ -42,6 +42,7 @@ type Service struct {
 	ownCopy string // of the binary, once one has been made
 
 	shared sharedLayers
+	reaper *Reaper
 }
 
 // New returns the service, and extends sessions with it. It comes after the
@@ -49,6 +50,7 @@ type Service struct {
 func New(h home.Home, db *store.DB, log *events.Log, sessions *session.Service, secrets *secret.Service) *Service {
 	s := &Service{home: h, db: db, events: log, sessions: sessions, secrets: secrets}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.reaper = &Reaper{s: s, closing: make(chan struct{})}
 	sessions.Extend(session.Extension{Plan: s.plan, Prepare: s.prepare, Conclude: s.conclude, Keep: s.keep, Discard: s.discard})
 	return s
 }

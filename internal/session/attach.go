@@ -45,6 +45,10 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 		if err != nil {
 			return err
 		}
+		if hello, _ := peer.Remote(); p.Raw && r.Mode == api.TTY && hello.Features[holder.FeatureRaw] == 0 {
+			peer.Close()
+			return wire.Errorf(api.CodeConflict, "session %s was started by a berth that has no raw viewers; restart it, or use session.logs", r.Name)
+		}
 		if a, err = s.relay(ctx, caller, in, peer, p); err != nil {
 			peer.Close()
 		}
@@ -53,8 +57,11 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 	if err != nil && in != nil {
 		in.Close()
 	}
-	if !isOver(err) || wire.CodeOf(err) == api.CodeSessionLost && r.Mode == api.TTY {
+	if !isOver(err) || wire.CodeOf(err) == api.CodeSessionLost && r.Mode == api.TTY && !p.Raw {
 		return a, err
+	}
+	if r.Mode == api.TTY && p.Raw {
+		return s.dir(r.ID).ServeRaw(caller, p, s.lastRecord(r), r.Lossless, s.work.Go, nil)
 	}
 	if r.Mode == api.Pipe {
 		return s.dir(r.ID).ServeBoth(caller, p, s.lastRecord(r), r.Lossless, s.work.Go, nil)

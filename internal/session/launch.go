@@ -40,7 +40,7 @@ func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error)
 	}
 	r := row{env: p.Env, Session: api.Session{
 		ID: uuid.NewString(), Name: p.Name, Activity: api.ActivityUnknown, Mode: cmp.Or(p.Mode, api.TTY),
-		Command: p.Command, Cwd: p.Cwd, Lossless: p.Lossless, Trace: p.Trace,
+		Command: p.Command, Cwd: p.Cwd, Lossless: p.Lossless, Trace: p.Trace, Bare: p.Bare,
 		EnvNames: slices.Sorted(maps.Keys(p.Env)), Labels: p.Labels,
 	}}
 	spec, env, err := s.prepare(ctx, &r, &p, p.Inherit)
@@ -134,7 +134,7 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 	}
 	spec = holder.Spec{
 		Session: r.ID, Dir: s.dir(r.ID), DaemonPID: os.Getpid(),
-		Umask: inherit.Umask & 0o777, Trace: r.Trace,
+		Umask: inherit.Umask & 0o777, Trace: r.Trace, Bare: r.Bare,
 		LogLimit: cfg.Session.LogLimit.Bytes, Grace: cfg.Session.StopGrace.Duration,
 	}
 	if r.SandboxID != "" || p != nil && p.In != "" { // only the sandbox can tell what it has
@@ -238,6 +238,9 @@ func (s *Service) complete(r row, l *Launch, spec *holder.Spec) error {
 	}
 	if spec.Box = l.Box; l.Box == nil && sandboxed(&r, l.Params) {
 		return wire.Errorf(api.CodeStartFailed, "%s has no sandbox to run in, and never runs without one", r.Name)
+	}
+	if r.Bare {
+		l.Env = r.env
 	}
 	spec.Path, spec.Argv, spec.Env = l.Path, l.Argv, environment(l.Env).list()
 	spec.Cwd, spec.Mode, spec.Lossless = r.Cwd, r.Mode, r.Lossless

@@ -194,6 +194,16 @@ export interface Methods<O = never> {
     /** Stops a session as session.stop does. success is false if it was not running. */
     stop(params: SupervisorStopParams, options?: O): Promise<Success>;
   };
+  web: {
+    /** Has the daemon serve HTTP, and makes a sign-in link. With no settings, a listener that runs stays as it is. */
+    start(params: WebStartParams, options?: O): Promise<WebLink>;
+    /** Describes the HTTP listener, and lists who is signed in. */
+    status(params: Empty, options?: O): Promise<Web>;
+    /** Stops serving HTTP, and revokes every link, cookie and token. */
+    stop(params: Op, options?: O): Promise<Web>;
+    /** Revokes one credential or all of them, and closes their connections. */
+    revoke(params: WebRevokeParams, options?: O): Promise<Credential[]>;
+  };
   worktree: {
     /** Compares a session's worktree with its merge base: committed, uncommitted and untracked files. */
     diff(params: DiffParams, options?: O): Promise<Diff>;
@@ -290,6 +300,10 @@ export interface Signatures {
   'session.view': { params: ViewParams; result: Empty };
   'session.detach': { params: DetachParams; result: Empty };
   'session.locate': { params: Target; result: Location };
+  'web.start': { params: WebStartParams; result: WebLink };
+  'web.status': { params: Empty; result: Web };
+  'web.stop': { params: Op; result: Web };
+  'web.revoke': { params: WebRevokeParams; result: Credential[] };
   'worktree.diff': { params: DiffParams; result: Diff };
   'worktree.merge': { params: MergeParams; result: Merge };
 }
@@ -386,6 +400,10 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'session.view': { permission: 'control', changes: false },
   'session.detach': { permission: 'control', changes: false },
   'session.locate': { permission: 'control', changes: false },
+  'web.start': { permission: 'admin', changes: false },
+  'web.status': { permission: 'admin', changes: false },
+  'web.stop': { permission: 'admin', changes: true },
+  'web.revoke': { permission: 'admin', changes: true },
   'worktree.diff': { permission: 'observe', changes: false },
   'worktree.merge': { permission: 'control', changes: true },
 };
@@ -1699,6 +1717,77 @@ export interface SupervisorStopParams {
 /** Success says whether a call had anything to act on. */
 export interface Success {
   success: boolean;
+}
+
+/** WebStartParams replaces all the settings, if it has any. It has no operation id, because its result must not be stored. */
+export interface WebStartParams {
+  /** Listen is HOST:PORT. By default it is 127.0.0.1, on the port of last time if that is free. */
+  listen?: string;
+  /** TLSCert and TLSKey are the absolute paths of PEM files. */
+  tlsCert?: string;
+  tlsKey?: string;
+  /** Insecure allows plain HTTP on an address that is not loopback. */
+  insecure?: boolean;
+  /** Public lists the origins at which a proxy or tunnel shows the listener. Links use the first. */
+  public?: string[];
+  /** AllowOrigins lists the other origins whose pages may use the API. */
+  allowOrigins?: string[];
+  /** Token asks for a bearer token as well. */
+  token?: boolean;
+}
+
+/** A WebLink is a way in. Its secrets cannot be shown again. */
+export interface WebLink {
+  /** URL signs one browser in, once, until ExpiresAt. */
+  url: string;
+  origin: string;
+  token?: string;
+  expiresAt: string;
+  /** Console says whether this berth was built with the console's files. */
+  console: boolean;
+}
+
+/** Web describes the HTTP listener. */
+export interface Web {
+  running: boolean;
+  origin?: string;
+  /** Error says why a listener that was asked for does not run. */
+  error?: string;
+  /** Listen is HOST:PORT. By default it is 127.0.0.1, on the port of last time if that is free. */
+  listen?: string;
+  /** TLSCert and TLSKey are the absolute paths of PEM files. */
+  tlsCert?: string;
+  tlsKey?: string;
+  /** Insecure allows plain HTTP on an address that is not loopback. */
+  insecure?: boolean;
+  /** Public lists the origins at which a proxy or tunnel shows the listener. Links use the first. */
+  public?: string[];
+  /** AllowOrigins lists the other origins whose pages may use the API. */
+  allowOrigins?: string[];
+  console: boolean;
+  credentials: Credential[];
+}
+
+/** WebRevokeParams names one credential, or all. */
+export interface WebRevokeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  id?: string;
+  all?: boolean;
+}
+
+/** A Credential describes a secret that admits its holder over HTTP. */
+export interface Credential {
+  id: string;
+  kind: string;
+  /** Subject is the id of the caller that it stands for. */
+  subject: string;
+  createdAt: string;
+  /** UsedAt is when it was last presented, to within an hour. */
+  usedAt: string | null;
+  expiresAt: string | null;
 }
 
 /** DiffParams says what to compare, and how the patch is to come. */
