@@ -2,19 +2,61 @@ MODULE := github.com/berth/berth
 # The commit's time orders builds, so that a newer one replaces an older daemon.
 STAMP := $(shell TZ=UTC git log -1 --format=%cd --date=format-local:%Y%m%d%H%M%S 2>/dev/null)
 LDFLAGS := -s -w -X $(MODULE)/internal/version.stamp=$(STAMP)
+OUT := bin/berth
+# What the binary embeds. Builds in one checkout take turns with it, where there is flock.
+DIST := internal/web/dist
+LOCKED := $(if $(shell command -v flock),flock $(DIST))
+PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build test lint bench docs clean
+.PHONY: build binary web node test test-go test-web lint lint-go lint-web bench docs clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/berth ./cmd/berth
+ifeq ($(shell command -v npm),)
+	@echo 'make: npm is missing, so this berth will have no web console. Install Node.js 20.19 or later to get one.' >&2
+	@$(MAKE) --no-print-directory binary
+else
+	@$(LOCKED) $(MAKE) --no-print-directory $(DIST)/index.html
+	@$(LOCKED) $(MAKE) --no-print-directory binary
+endif
 
-test:
-	go test -race -timeout 15m ./...
+binary:
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o $(OUT) ./cmd/berth
+
+web:
+	@$(LOCKED) $(MAKE) --no-print-directory $(DIST)/index.html
+
+node:
+	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || (a == 22 && b >= 12) || (a == 20 && b >= 19) ? 0 : 1)' \
+		|| { echo 'make: the web console needs npm and Node.js 20.19, 22.12 or later. make binary builds berth without it.' >&2; exit 1; }
+
+$(PACKAGES): web/package-lock.json | node
+	cd web && npm ci --no-audit --no-fund
+
+# The folders are prerequisites too, so that deleting a source counts as a change.
+$(DIST)/index.html: $(PACKAGES) $(shell find web/console web/sdk -name node_modules -prune -o -name dist -prune -o -print) | node
+	cd web && npm run --silent build -w sdk
+	cd web && npx --no vite -- build console --logLevel warn --outDir dist
+	rm -rf $(DIST)/*
+	cp -R web/sdk/dist/kernel.js web/console/dist/* $(DIST)
+
+test: test-go test-web
+
+# The end-to-end tests mostly wait, so more of them than there are cores may run at once.
+test-go:
+	go test -race -timeout 15m -parallel 4 ./...
+
+test-web: build $(PACKAGES)
+	cd web && BERTH_TEST_BINARY=$(abspath $(OUT)) npm test
 
 bin/golangci-lint: tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-lint: bin/golangci-lint
+lint: lint-go lint-web
+
+lint-web: $(PACKAGES)
+	cd web && npm run lint && npm run types
+
+lint-go: bin/golangci-lint
 	bin/golangci-lint run --allow-parallel-runners ./...
 	cd bench && ../bin/golangci-lint run --allow-parallel-runners ./...
 	go vet ./...
@@ -28,4 +70,4 @@ docs:
 	go test ./api -run TestReference -update
 
 clean:
-	rm -rf bin
+	rm -rf bin $(DIST)/* web/console/dist web/sdk/dist

@@ -149,9 +149,9 @@ type errorData struct {
 	Details      json.RawMessage `json:"details,omitempty"`
 }
 
-// encodeError returns err as a JSON-RPC error object. Details that are not
+// EncodeError returns err as a JSON-RPC error object. Details that are not
 // JSON are left out, so that the error itself still arrives.
-func encodeError(err error) json.RawMessage {
+func EncodeError(err error) json.RawMessage {
 	e := asError(err, CodeInternal)
 	data, _ := marshal(e.Details)
 	if e.Code != "" || e.Number == 0 {

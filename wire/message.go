@@ -252,7 +252,7 @@ func withMember(object []byte, name string, value json.RawMessage) []byte {
 func response(id, result json.RawMessage, err error) []byte {
 	m := message{id: id, result: result}
 	if err != nil {
-		m.result, m.err = nil, encodeError(err)
+		m.result, m.err = nil, EncodeError(err)
 	}
 	return m.encode()
 }

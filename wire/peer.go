@@ -171,7 +171,7 @@ type closeParams struct {
 }
 
 func closeMessage(why error) []byte {
-	return notification(methodClose, withMember([]byte("{}"), "error", encodeError(why)))
+	return notification(methodClose, withMember([]byte("{}"), "error", EncodeError(why)))
 }
 
 // abort ends the peer and tells the other side why.

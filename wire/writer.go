@@ -21,7 +21,7 @@ type streamParams struct {
 func streamMessage(method string, id uint32, why error) []byte {
 	params := mustMarshal(streamParams{ID: id})
 	if why != nil {
-		params = withMember(params, "error", encodeError(why))
+		params = withMember(params, "error", EncodeError(why))
 	}
 	return notification(method, params)
 }

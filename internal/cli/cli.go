@@ -107,7 +107,7 @@ func (a *app) root() *cobra.Command {
 		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
-		{"berth itself:", []*cobra.Command{a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
+		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

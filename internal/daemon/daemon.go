@@ -20,6 +20,7 @@ import (
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/internal/web"
 	"github.com/berth/berth/wire"
 )
 
@@ -80,6 +81,13 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		time.AfterFunc(stopDelay, stop)
 		return api.Empty{}, nil
 	})
+
+	door, err := web.New(db, table)
+	if err != nil {
+		return err
+	}
+	defer door.Close()
+	door.Resume()
 
 	server := newServer(table, sessions)
 	defer server.close()

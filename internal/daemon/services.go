@@ -3,6 +3,7 @@ package daemon
 import (
 	"slices"
 
+	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/agent"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/dispatch"
@@ -14,6 +15,7 @@ import (
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/web"
 )
 
 func schemas() []store.Schema {
@@ -29,6 +31,8 @@ func schemas() []store.Schema {
 		sandbox.Schema,
 		sandbox.LayerSchema,
 		sandbox.NetworkSchema,
+		access.Schema,
+		web.Schema,
 	}
 }
 
