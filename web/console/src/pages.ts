@@ -2,19 +2,20 @@
 import { Box, LayoutGrid, Mail, Rows3, Settings, type LucideIcon } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
 import { SessionsPage } from './pages/sessions/SessionsPage.tsx';
+import { SessionCounts, UnreadCount } from './shell/counts.tsx';
 
 export interface PageEntry {
   /** The first word of its routes. It is given the rest. */
   name: string;
   View: ComponentType<{ route: string[] }>;
   /** Its place in the navigation, and the key that leads there after g. */
-  nav?: { label: string; icon: LucideIcon; key: string };
+  nav?: { label: string; icon: LucideIcon; key: string; Count?: ComponentType };
   /** The page that the navigation marks while this one is open. */
   under?: string;
 }
 
 export const pages: PageEntry[] = [
-  { name: '', View: SessionsPage, nav: { label: 'Sessions', icon: Rows3, key: 's' } },
+  { name: '', View: SessionsPage, nav: { label: 'Sessions', icon: Rows3, key: 's', Count: SessionCounts } },
   {
     name: 'session', under: '',
     View: lazy(async () => ({ default: (await import('./pages/session/SessionPage.tsx')).SessionPage })),
@@ -24,7 +25,7 @@ export const pages: PageEntry[] = [
     View: lazy(async () => ({ default: (await import('./pages/grid/GridPage.tsx')).GridPage })),
   },
   {
-    name: 'mail', nav: { label: 'Mail', icon: Mail, key: 'm' },
+    name: 'mail', nav: { label: 'Mail', icon: Mail, key: 'm', Count: UnreadCount },
     View: lazy(async () => ({ default: (await import('./pages/mail/MailPage.tsx')).MailPage })),
   },
   {

@@ -2,7 +2,6 @@
 import { Bell, Keyboard } from 'lucide-react';
 import { needs } from '../lib/needs.ts';
 import { href } from '../lib/router.ts';
-import { useSessions } from '../lib/sessions.ts';
 import { useStore } from '../lib/store.ts';
 import { pages } from '../pages.ts';
 import { Button } from '../ui/Button.tsx';
@@ -11,7 +10,6 @@ import { notifications, setNotifications } from './announce.ts';
 export function Nav({ current, onHelp }: { current?: string; onHelp: () => void }) {
   const waiting = useStore(needs);
   const unasked = useStore(notifications) === 'unasked';
-  const running = useSessions().data?.filter((session) => session.status === 'running').length ?? 0;
   return (
     <aside className="sidebar">
       <a className="brand row" href={href()}><img src="/icon.svg" alt="" width={22} height={22} />berth</a>
@@ -20,8 +18,7 @@ export function Nav({ current, onHelp }: { current?: string; onHelp: () => void 
           <a key={name} href={href(name)} aria-current={name === current ? 'page' : undefined}>
             <nav.icon />
             <span className="grow">{nav.label}</span>
-            {name === '' && running > 0 && <span className="count" title="Running">{running}</span>}
-            {name === '' && waiting.length > 0 && <span className="count urgent" title="Need you">{waiting.length}</span>}
+            {nav.Count && <nav.Count />}
           </a>
         ))}
       </nav>
