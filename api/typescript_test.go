@@ -24,7 +24,11 @@ func TestReferenceTypeScript(t *testing.T) {
 		"/** Each method as a function. O is the type of a call's options. */\nexport interface Methods<O = never> {\n")
 	for _, m := range api.Methods() {
 		names = append(names, m.Name)
-		table = append(table, fmt.Sprintf("  '%s': { permission: '%s', changes: %t },\n", m.Name, m.Permission, m.Changes()))
+		traits := fmt.Sprintf("permission: '%s', changes: %t", m.Permission, m.Changes())
+		if _, ok := m.Params.FieldByName("Stream"); ok {
+			traits += ", streamsOnRequest: true"
+		}
+		table = append(table, fmt.Sprintf("  '%s': { %s },\n", m.Name, traits))
 	}
 	for _, family := range families(names) {
 		fmt.Fprintf(ts, "  %s: {\n", property(family))
@@ -44,7 +48,7 @@ func TestReferenceTypeScript(t *testing.T) {
 		"export type Params<M extends MethodName> = Signatures[M]['params'];\n" +
 		"export type Result<M extends MethodName> = Signatures[M]['result'];\n\n" +
 		"/** Every method. One that changes something takes an operation id. */\n" +
-		"export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean }>> = {\n" +
+		"export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean; streamsOnRequest?: true }>> = {\n" +
 		strings.Join(table, "") + "};\n")
 
 	// No method names the data of these events, or this stream's meta.

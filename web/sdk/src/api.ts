@@ -313,7 +313,7 @@ export type Params<M extends MethodName> = Signatures[M]['params'];
 export type Result<M extends MethodName> = Signatures[M]['result'];
 
 /** Every method. One that changes something takes an operation id. */
-export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean }>> = {
+export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean; streamsOnRequest?: true }>> = {
   'agent.prompt': { permission: 'control', changes: true },
   'agent.wait': { permission: 'observe', changes: false },
   'agent.answer': { permission: 'control', changes: true },
@@ -359,13 +359,13 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'sandbox.locate': { permission: 'control', changes: false },
   'sandbox.stat': { permission: 'control', changes: false },
   'sandbox.listFiles': { permission: 'control', changes: false },
-  'sandbox.readFile': { permission: 'control', changes: false },
+  'sandbox.readFile': { permission: 'control', changes: false, streamsOnRequest: true },
   'sandbox.writeFile': { permission: 'control', changes: true },
   'sandbox.mkdir': { permission: 'control', changes: true },
   'sandbox.removeFile': { permission: 'control', changes: true },
-  'sandbox.tar': { permission: 'control', changes: false },
+  'sandbox.tar': { permission: 'control', changes: false, streamsOnRequest: true },
   'sandbox.untar': { permission: 'control', changes: true },
-  'sandbox.diff': { permission: 'observe', changes: false },
+  'sandbox.diff': { permission: 'observe', changes: false, streamsOnRequest: true },
   'sandbox.apply': { permission: 'control', changes: true },
   'sandbox.snapshot': { permission: 'control', changes: true },
   'sandbox.fork': { permission: 'control', changes: true },
@@ -404,7 +404,7 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'web.status': { permission: 'admin', changes: false },
   'web.stop': { permission: 'admin', changes: true },
   'web.revoke': { permission: 'admin', changes: true },
-  'worktree.diff': { permission: 'observe', changes: false },
+  'worktree.diff': { permission: 'observe', changes: false, streamsOnRequest: true },
   'worktree.merge': { permission: 'control', changes: true },
 };
 
