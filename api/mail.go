@@ -250,6 +250,8 @@ type MailListParams struct {
 	Status    string `json:"status,omitempty"`
 	Limit     int    `json:"limit,omitempty"`
 	Cursor    string `json:"cursor,omitempty"`
+	// Inbound keeps only the messages to Session, or without one to the caller.
+	Inbound bool `json:"inbound,omitempty"`
 	// Count asks for the page's Total, which takes longer the more there are.
 	Count bool `json:"count,omitempty"`
 }

@@ -36,6 +36,7 @@ func (s *Service) show(ctx context.Context, p api.MessageRef) (api.Letter, error
 type filter struct {
 	caller, party, status, parent string
 	seq, root                     int64
+	inbound                       bool // party is the recipient
 }
 
 // matches is a filter in SQL, for the arguments that filter.query gives.
@@ -55,10 +56,15 @@ func (f filter) query(below int64, limit int) (string, []any) {
 		ranges = []string{"WHERE seq = ?6", "INDEXED BY mail_by_root WHERE root != seq AND root = ?6"}
 	case f.status != "" && f.status != api.MailAccepted:
 		ranges = []string{"INDEXED BY mail_by_status WHERE status != 'accepted' AND status = ?3"}
+	case f.inbound:
+		ranges = []string{"INDEXED BY mail_by_recipient WHERE recipient = ?2"}
 	case f.party != "":
 		ranges = []string{"INDEXED BY mail_by_sender WHERE sender = ?2", "INDEXED BY mail_by_recipient WHERE recipient = ?2"}
 	}
 	for i, r := range ranges {
+		if f.inbound {
+			r += " AND recipient = ?2"
+		}
 		ranges[i] = "SELECT seq FROM (SELECT seq FROM mail " + r + " AND " + matches + " ORDER BY seq DESC LIMIT ?8+0)"
 	}
 	return strings.Join(ranges, " UNION ALL "), []any{f.caller, f.party, f.status, f.parent, f.seq, f.root, below, limit}
@@ -79,6 +85,9 @@ func (s *Service) filter(ctx context.Context, v *view, p api.MailListParams) (f 
 	}
 	if caller != api.Owner {
 		f.caller, f.party = caller, cmp.Or(f.party, caller)
+	}
+	if f.inbound = p.Inbound; f.inbound {
+		f.party = cmp.Or(f.party, caller)
 	}
 	if p.MessageID != "" {
 		m, err := v.visible(caller, p.MessageID)
@@ -108,12 +117,11 @@ func (s *Service) list(ctx context.Context, p api.MailListParams) (api.MessagePa
 	if err != nil {
 		return page, err
 	}
-	below, limit := int64(never), cmp.Or(p.Limit, usualPage)
-	if p.Cursor != "" {
-		if below, err = strconv.ParseInt(p.Cursor, 10, 64); err != nil || below < 1 {
-			return page, badCursor(p.Cursor)
-		}
+	below, err := parseCursor(p.Cursor)
+	if err != nil {
+		return page, err
 	}
+	limit := cmp.Or(p.Limit, usualPage)
 	query, args := f.query(below, limit+1)
 	size, seen := 0, map[int64]bool{}
 	for _, m := range v.load("WHERE seq IN ("+query+") ORDER BY seq DESC LIMIT ?8+0", args...) {
@@ -131,6 +139,18 @@ func (s *Service) list(ctx context.Context, p api.MailListParams) (api.MessagePa
 		page.Total = int(v.number("SELECT count(*) FROM ("+query+")", args...))
 	}
 	return page, v.err
+}
+
+// parseCursor returns the number below which a page starts.
+func parseCursor(cursor string) (int64, error) {
+	if cursor == "" {
+		return never, nil
+	}
+	below, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil || below < 1 {
+		return 0, badCursor(cursor)
+	}
+	return below, nil
 }
 
 func badCursor(cursor string) error {

@@ -100,6 +100,8 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.MailAwait, s.await)
 	dispatch.Bind(t, api.MailShow, s.show)
 	dispatch.Bind(t, api.MailList, s.list)
+	dispatch.Bind(t, api.MailChains, s.chains)
+	dispatch.Bind(t, api.MailUnread, s.unread)
 	dispatch.Bind(t, api.MailControl, s.control)
 	dispatch.Bind(t, api.MailGetSettings, s.settings)
 	dispatch.Bind(t, api.MailConfigure, s.configure)
