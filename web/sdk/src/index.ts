@@ -15,3 +15,4 @@ export type { OutboundStream } from './wire/outbound.ts';
 export type { EventEnvelope } from './wire/peer.ts';
 export type { RpcContext, RpcHandler } from './wire/server.ts';
 export type { Port, Receiver, Transport } from './wire/transport.ts';
+export * from './kernel.ts';
