@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { test as base, expect } from 'vitest';
+import { findChromium } from './chromium.ts';
 
 const exec = promisify(execFile);
 const binary = resolve(process.env.BERTH_TEST_BINARY ?? join(import.meta.dirname, '../../bin/berth'));
@@ -109,13 +110,6 @@ function kill(pid: number): void {
 /** Waits, for as long as there is patience, for a state that no event announces. */
 async function until(ok: () => Promise<boolean>): Promise<void> {
   for (const end = Date.now() + patience; Date.now() < end && !(await ok()); ) await sleep(20);
-}
-
-function findChromium(): string {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const found = process.env.BERTH_TEST_CHROMIUM ?? names.flatMap((name) => path.split(delimiter).map((dir) => join(dir, name))).find(existsSync);
-  if (found === undefined) throw new Error('there is no chromium on PATH; install it, or name it in BERTH_TEST_CHROMIUM');
-  return found;
 }
 
 /** Returns a list that collects a page's uncaught errors and breaches of the content security policy. */
