@@ -100,7 +100,7 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Sessions:", []*cobra.Command{
-			a.runCommand(), a.attachCommand(), a.lsCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
+			a.runCommand(), a.attachCommand(), a.lsCommand(), a.topCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
 			a.stopCommand(), a.signalCommand(), a.restartCommand(), a.rmCommand(), a.pruneCommand(),
 		}},
 		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},

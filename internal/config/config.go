@@ -31,7 +31,8 @@ type Config struct {
 	Attach struct {
 		DetachKey Key `toml:"detach_key"`
 	} `toml:"attach"`
-	Sandbox Sandbox `toml:"sandbox"`
+	Sandbox   Sandbox   `toml:"sandbox"`
+	Attention Attention `toml:"attention"`
 	// Env is added to the environment of every session outside a sandbox.
 	Env map[string]string `toml:"env"`
 }
@@ -41,6 +42,7 @@ func Load(path string) (Config, error) {
 	var c Config
 	c.Session.LogLimit.Bytes = 64 << 20
 	c.Session.StopGrace.Duration = 5 * time.Second
+	c.Attention.Timeout.Duration = 30 * time.Second
 	c.Sandbox.Processes = 8192
 	c.Attach.DetachKey.Key, _ = keys.Parse(`C-\`)
 
@@ -59,6 +61,9 @@ func Load(path string) (Config, error) {
 	}
 	if err := api.CheckEnv(c.Env); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [env]: %v", path, err)
+	}
+	if err := c.Attention.check(); err != nil {
+		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [attention]: %v", path, err)
 	}
 	if err := c.Sandbox.Under(api.SandboxOptions{}, "/").Validate(); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [sandbox]: %v", path, err)

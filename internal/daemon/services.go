@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/agent"
+	"github.com/berth/berth/internal/attention"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
@@ -31,6 +32,7 @@ func schemas() []store.Schema {
 		sandbox.Schema,
 		sandbox.LayerSchema,
 		sandbox.NetworkSchema,
+		attention.Schema,
 		access.Schema,
 		web.Schema,
 	}
@@ -60,7 +62,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
 
-	services := []service{sandboxes, sessions, branches, post, agents, sandboxes.Reaper()}
+	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -43,24 +44,44 @@ type Log struct {
 	bell.Bell
 	// Lives rings after each commit in which a session started, ended, was lost or was removed.
 	Lives bell.Bell
+
+	observers []Observer
+	end       atomic.Int64 // the newest event that readers may see; 0 until one is added
 }
 
 // New returns the log in db.
 func New(db *store.DB) *Log { return &Log{db: db} }
 
-// Append adds an event to tx. sessionID may be empty.
+// An Observer is told of each event once it has committed. It must not block, nor write.
+type Observer func(kind, sessionID string, data any)
+
+// Observe adds an observer, before anything is appended.
+func (l *Log) Observe(o Observer) { l.observers = append(l.observers, o) }
+
+// Append adds an event to tx. sessionID may be empty. Readers of pages get it
+// only once the functions given to tx.After before this call have run.
 func (l *Log) Append(tx *store.Tx, kind string, at time.Time, sessionID string, data any) error {
 	text, err := json.Marshal(data)
 	if err != nil {
 		return err
 	}
-	tx.After(l.Ring)
-	switch kind {
-	case api.EventSessionStarted, api.EventSessionEnded, api.EventSessionLost, api.EventSessionRemoved:
-		tx.After(l.Lives.Ring)
-	}
-	_, err = tx.Exec("INSERT INTO events (type, time, session, data) VALUES (?, ?, ?, ?)",
+	result, err := tx.Exec("INSERT INTO events (type, time, session, data) VALUES (?, ?, ?, ?)",
 		kind, at.UnixMilli(), sessionID, string(text))
+	if err != nil {
+		return err
+	}
+	cursor, err := result.LastInsertId()
+	tx.After(func() {
+		l.end.Store(cursor)
+		l.Ring()
+		switch kind {
+		case api.EventSessionStarted, api.EventSessionEnded, api.EventSessionLost, api.EventSessionRemoved:
+			l.Lives.Ring()
+		}
+		for _, observe := range l.observers {
+			observe(kind, sessionID, data)
+		}
+	})
 	return err
 }
 
@@ -107,6 +128,9 @@ func (l *Log) Recent(_ context.Context, p api.RecentParams) (page api.EventPage,
 
 // End returns the cursor of the newest event, or 0.
 func (l *Log) End() (int64, error) {
+	if end := l.end.Load(); end > 0 {
+		return end, nil
+	}
 	end, _, err := store.One(l.db, store.Value[int64], "SELECT coalesce(max(cursor), 0) FROM events")
 	return end, err
 }

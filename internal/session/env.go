@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -62,6 +63,18 @@ func (s *Service) environment(r *row, inherited [][]byte, configured map[string]
 		env["PATH"] = s.home.Bin() + ":" + path
 	}
 	return env
+}
+
+// LoginEnv returns the variables for a command that the daemon runs for the
+// user: a piped session's, without those that would make it one.
+func (s *Service) LoginEnv(ctx context.Context, configured map[string]string) (map[string]string, error) {
+	login, err := s.login.get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	env := s.environment(&row{}, login.Env, configured)
+	delete(env, "BERTH_SESSION")
+	return env, nil
 }
 
 func isSocket(path string) bool {

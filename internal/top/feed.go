@@ -1,0 +1,163 @@
+package top
+
+// The feed keeps a copy of the sessions up to date, and the preview that of one session's output.
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	// retryWait is the pause after the daemon could not be reached.
+	retryWait = time.Second
+	// gather lets a burst of events make one change to the screen.
+	gather = 50 * time.Millisecond
+	// previewLines is enough for a tall window.
+	previewLines = 200
+)
+
+type (
+	snapshot []api.Session
+	outage   struct{ err error }
+)
+
+type feed struct {
+	client   *client.Client
+	cursor   int64
+	sessions map[string]api.Session
+}
+
+func (f *feed) snapshot() snapshot { return slices.Collect(maps.Values(f.sessions)) }
+
+// load takes the cursor first, so that no change falls between it and the list.
+func (f *feed) load(ctx context.Context) error {
+	end, err := client.Do(ctx, f.client, api.EventsRecent, api.RecentParams{})
+	if err != nil {
+		return err
+	}
+	sessions, err := client.Do(ctx, f.client, api.SessionList, api.ListParams{All: true})
+	f.cursor, f.sessions = end.Cursor, map[string]api.Session{}
+	for _, s := range sessions {
+		f.sessions[s.ID] = s
+	}
+	return err
+}
+
+// update waits for events, and reads again each session that they name.
+func (f *feed) update(ctx context.Context) error {
+	page, err := client.Do(ctx, f.client, api.EventsList, api.EventsParams{After: f.cursor, Wait: true, EventFilter: api.EventFilter{
+		Types: []string{"session.", api.EventAgentActivity}, Exclude: []string{api.EventSessionResized},
+	}})
+	if err != nil {
+		return err
+	}
+	f.cursor = page.Cursor
+	changed := map[string]bool{}
+	for _, e := range page.Events {
+		changed[e.SessionID] = true
+	}
+	for id := range changed {
+		if s, err := client.Do(ctx, f.client, api.SessionShow, api.Target{Session: id}); err == nil {
+			f.sessions[id] = s
+		} else if wire.CodeOf(err) == api.CodeNotFound {
+			delete(f.sessions, id)
+		} else {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow sends a snapshot after each change, and an outage after each failure, until ctx ends.
+func (f *feed) follow(ctx context.Context, send func(tea.Msg)) {
+	for step, wait := f.update, time.Duration(0); pause(ctx, wait); {
+		if err := step(ctx); err == nil {
+			send(f.snapshot())
+			step, wait = f.update, gather
+		} else if wire.CodeOf(err) == api.CodeCursorExpired {
+			step = f.load
+		} else {
+			send(outage{err})
+			step, wait = f.load, retryWait
+		}
+	}
+}
+
+// pause waits, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// A preview is the output of the selected session.
+type preview struct {
+	api.Preview
+	loaded bool
+	of     subject
+	ctx    context.Context // ends when the subject changes
+	cancel context.CancelFunc
+}
+
+// A subject is a session in one state of one run. A screen can change between those with no new output.
+type subject struct {
+	id     string
+	run    int
+	status api.Status
+}
+
+// previewed is the answer to one call, which is empty if that failed.
+type previewed struct {
+	ctx      context.Context
+	previews []api.Preview
+}
+
+// follow turns to s, unless that is the subject already.
+func (p *preview) follow(ctx context.Context, c *client.Client, s api.Session) tea.Cmd {
+	of := subject{s.ID, s.Run, s.Status}
+	if of == p.of {
+		return nil
+	}
+	if p.cancel != nil {
+		p.cancel()
+	}
+	if *p = (preview{of: of}); s.ID == "" {
+		return nil
+	}
+	p.ctx, p.cancel = context.WithCancel(ctx)
+	return p.next(c)
+}
+
+func (p *preview) take(c *client.Client, msg previewed) tea.Cmd {
+	if msg.ctx.Err() != nil {
+		return nil
+	}
+	if len(msg.previews) > 0 {
+		p.Preview, p.loaded = msg.previews[0], true
+	}
+	return p.next(c)
+}
+
+func (p *preview) next(c *client.Client) tea.Cmd {
+	ctx, target := p.ctx, api.PreviewTarget{Session: p.of.id}
+	if p.loaded {
+		target.Seen = new(p.Offset)
+	}
+	return func() tea.Msg {
+		previews, err := client.Do(ctx, c, api.SessionPreviews, api.PreviewsParams{Sessions: []api.PreviewTarget{target}, Lines: previewLines, Wait: true})
+		if err != nil { // the feed reports a daemon that is away
+			pause(ctx, retryWait)
+		}
+		return previewed{ctx, previews}
+	}
+}
