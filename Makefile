@@ -33,11 +33,14 @@ $(PACKAGES): web/package-lock.json | node
 	cd web && npm ci --no-audit --no-fund
 
 # The folders are prerequisites too, so that deleting a source counts as a change.
+# The result gets the time of the start, so that an edit during the build counts too.
 $(DIST)/index.html: $(PACKAGES) $(shell find web/console web/sdk -name node_modules -prune -o -name dist -prune -o -print) | node
+	@touch web/node_modules/.began
 	cd web && npm run --silent build -w sdk
 	cd web && npx --no vite -- build console --logLevel warn --outDir dist
 	rm -rf $(DIST)/*
 	cp -R web/sdk/dist/kernel.js web/console/dist/* $(DIST)
+	@touch -r web/node_modules/.began $@
 
 test: test-go test-web
 

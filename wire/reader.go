@@ -30,7 +30,11 @@ type Reader struct {
 // Inbound returns the stream that the other side opened with that id, or nil.
 // A stream that was opened before a call or a response is found by whoever
 // receives that, even if it has ended, until it is read to its end or closed.
+// A nil Peer has none.
 func (p *Peer) Inbound(id uint32) *Reader {
+	if p == nil {
+		return nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.readers[id]

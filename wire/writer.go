@@ -47,8 +47,12 @@ type Writer struct {
 // the stream through [Peer.OnStream], or by its id through [Peer.Inbound].
 //
 // If that side has no room for it, either Open or the stream fails with
-// [CodeLimit].
+// [CodeLimit]. A nil Peer, as of a [Request] that came by no connection, fails
+// as one with no handshake does.
 func (p *Peer) Open(meta any) (*Writer, error) {
+	if p == nil {
+		return nil, needsHandshake("a stream")
+	}
 	raw, err := marshal(meta)
 	if err != nil {
 		return nil, Errorf(CodeInvalidArgument, "encode the stream's meta: %w", err)

@@ -69,6 +69,7 @@ func (a *app) sandboxPortCommand() *cobra.Command {
 		} else if p.Close {
 			return a.print(port, nil)
 		}
+		a.warnOfCookies(ctx)
 		return a.print(port, func() string { return fmt.Sprintln(port.Address) })
 	})
 	cmd.Long = `Forward a loopback port of the host to PORT in a sandbox, and print its address.

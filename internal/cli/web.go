@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -93,6 +94,15 @@ func openBrowser(url string) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		fmt.Fprintf(os.Stderr, "berth: cannot start a browser (%s); open the link yourself\n", plain(err.Error()))
+	}
+}
+
+// warnOfCookies is for a command that puts a sandbox's server on the console's host.
+func (a *app) warnOfCookies(ctx context.Context) {
+	w, err := client.Do(ctx, a.client, api.WebStatus, api.Empty{})
+	shared := strings.HasPrefix(w.Listen, "127.0.0.1:") || strings.HasPrefix(w.Listen, "localhost:")
+	if err == nil && shared && !a.json && slices.ContainsFunc(w.Credentials, func(c api.Credential) bool { return c.Kind == api.CredentialCookie }) {
+		fmt.Fprintln(os.Stderr, "berth: a browser sends the console's cookie to every port of its host, this one too; open it in a private window")
 	}
 }
 

@@ -23,7 +23,13 @@ type Guard[P, R any] func(ctx context.Context, p P, handle Handler[P, R]) (R, er
 func Admit[P, R any](t *Table, m api.Method[P, R], guard Guard[P, R]) { t.admitted[m.Name] = guard }
 
 // Serve answers one request from caller.
-func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
+func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (_ any, err error) {
+	t.calls.Add(1)
+	defer func() {
+		if err != nil {
+			t.failures.Add(1)
+		}
+	}()
 	if _, open := t.admitted[req.Method]; caller.Sandbox != "" && !open && t.handlers[req.Method] != nil {
 		return nil, wire.Errorf(api.CodeForbidden, "a sandboxed session has only mail and its own status, so it cannot call %s; ask the owner with berth send owner", req.Method)
 	}

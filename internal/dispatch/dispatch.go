@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"unicode/utf8"
 
@@ -34,7 +35,7 @@ var Owner = Caller{ID: "owner", May: func(api.Permission) bool { return true }}
 // A Call is what a handler can learn about the call that it serves.
 type Call struct {
 	Caller Caller
-	// Peer is the connection, for methods that open streams.
+	// Peer is the connection, for methods that open streams; nil if the call came alone.
 	Peer *wire.Peer
 	// Op is the call's operation; nil, which is safe to use, if it has no id.
 	Op *Op
@@ -56,6 +57,8 @@ type Table struct {
 	admitted map[string]any // for each method that confined callers may call, its Guard
 	masks    map[string]func(any) (any, error)
 	running  turns.Locks[opKey]
+
+	calls, failures atomic.Int64
 }
 
 type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, error)
@@ -67,6 +70,9 @@ func New(db *store.DB) *Table {
 		replays: map[string]func(json.RawMessage) (any, error){}, masks: map[string]func(any) (any, error){},
 	}
 }
+
+// Counts returns how many calls have come to [Table.Serve], and how many of them failed.
+func (t *Table) Counts() (calls, failures int64) { return t.calls.Load(), t.failures.Load() }
 
 // Bind makes handle the implementation of m. It gets only parameters that
 // have passed their Validate method, from callers that have m's permission.

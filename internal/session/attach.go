@@ -34,6 +34,9 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 		return a, err
 	}
 	caller := dispatch.From(ctx).Peer
+	if caller == nil { // before the holder resizes the terminal for it
+		return a, wire.Errorf(wire.CodeHandshake, "attaching needs a connection with streams")
+	}
 	var in *wire.Reader
 	if p.Input != nil {
 		if in = caller.Inbound(*p.Input); in == nil {

@@ -57,6 +57,10 @@ func (s *server) call(w http.ResponseWriter, r *http.Request, grant access.Grant
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // a call may wait for long
 	result, err := s.serve(r.Context(), grant.Caller, &wire.Request{Method: r.PathValue("method"), Params: params})
+	if wire.CodeOf(err) == wire.CodeHandshake {
+		err = wire.Errorf(wire.CodeHandshake, "this call needs a byte stream, which a POST cannot carry; "+
+			"make it on the WebSocket at /wire, leave out its stream parameter, or use session.read and session.type")
+	}
 	if err != nil {
 		fail(w, err)
 		return

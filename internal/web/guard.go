@@ -29,6 +29,7 @@ func (s *server) routes() http.Handler {
 	mux.Handle("/wire", s.private(http.MethodGet, s.socket))
 	mux.Handle("/api/{method...}", s.private(http.MethodPost, s.call))
 	mux.Handle("/events", s.private(http.MethodGet, s.events))
+	mux.Handle("/metrics", s.private(http.MethodGet, s.metrics))
 	mux.Handle("/whoami", s.private(http.MethodGet, whoami))
 	mux.Handle("/signout", s.private(http.MethodPost, s.signOut))
 	mux.HandleFunc("/signin", s.signIn)

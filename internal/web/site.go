@@ -128,7 +128,7 @@ func (s site) addressed(header string) (origin string, ok bool) {
 	}
 	u := url.URL{Host: strings.ToLower(header)}
 	host := u.Hostname()
-	known := host == s.host || isLoopback(host) || host == "berth.localhost" ||
+	known := host == s.host || isLoopback(host) ||
 		!isLoopback(s.host) && (host == s.machine || net.ParseIP(host) != nil) ||
 		s.certificate != nil && s.certificate.VerifyHostname(host) == nil
 	return originOf(s.scheme, header), known && cmp.Or(u.Port(), defaultPort(s.scheme)) == s.port

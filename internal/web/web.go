@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/access"
@@ -23,6 +24,9 @@ var Schema = store.Schema{Name: "web", Steps: []string{`
 	CREATE TABLE web (value TEXT NOT NULL);
 	INSERT INTO web VALUES ('{}');
 `}}
+
+// retryEvery paces the attempts at an address that is taken, or whose network is not up yet.
+const retryEvery = 2 * time.Second
 
 // A memory outlives the daemon.
 type memory struct {
@@ -43,6 +47,7 @@ type Service struct {
 	mu      sync.Mutex
 	current *server // nil unless it listens
 	failure error   // why the remembered listener did not come back
+	retry   *time.Timer
 }
 
 // New returns the service, which does not listen yet.
@@ -72,9 +77,24 @@ func (s *Service) Resume() {
 
 func (s *Service) resume() {
 	if settings := s.memory.Load().Settings; settings != nil {
-		if s.current, s.failure = s.listen(*settings); s.failure != nil {
-			slog.Warn("the daemon cannot serve HTTP again", "error", s.failure)
+		first := s.failure == nil
+		if s.current, s.failure = s.listen(*settings); s.failure == nil {
+			return
+		} else if first {
+			slog.Warn("the daemon cannot serve HTTP again, and keeps trying", "error", s.failure)
 		}
+		if s.retry == nil {
+			s.retry = time.AfterFunc(retryEvery, s.tryAgain)
+		}
+		s.retry.Reset(retryEvery)
+	}
+}
+
+func (s *Service) tryAgain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure != nil { // else it was stopped or replaced meanwhile
+		s.resume()
 	}
 }
 
