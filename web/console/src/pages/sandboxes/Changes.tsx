@@ -14,7 +14,7 @@ import { toast } from '../../ui/toast.tsx';
 const maxPatch = 4 << 20;
 
 async function load(sandbox: string, signal?: AbortSignal) {
-  const { result, chunks } = await berth.read('sandbox.diff', { sandbox, noBinary: true, stream: true }, { signal });
+  const { result, chunks } = await berth.read('sandbox.diff', { sandbox, noBinary: true }, { signal });
   const { blob, cut } = await collect(chunks, maxPatch);
   const { dir, files, moreFiles = 0, skipped = [] } = result;
   return { dir, files, count: files.length + moreFiles, skipped, patch: await blob.text(), cut };

@@ -105,7 +105,7 @@ function Listing({ target }: { target: Target }) {
 }
 
 async function read(target: Target, limit: number, signal?: AbortSignal) {
-  const params = { ...await whileRunning(target, signal), length: limit + 1, stream: true };
+  const params = { ...await whileRunning(target, signal), length: limit + 1 };
   const { result, chunks } = await berth.read('sandbox.readFile', params, { signal });
   return { info: result.info, ...await collect(chunks, limit) };
 }
