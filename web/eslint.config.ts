@@ -1,3 +1,4 @@
+// For all TypeScript in the repository. `npm run lint` runs it from the root.
 import js from '@eslint/js';
 import hooks from 'eslint-plugin-react-hooks';
 import { defineConfig } from 'eslint/config';
@@ -7,9 +8,20 @@ export default defineConfig(
   { ignores: ['**/dist'] },
   js.configs.recommended,
   ts.configs.recommendedTypeChecked,
-  { languageOptions: { parserOptions: { projectService: true } } },
+  { languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } } },
+  // It has packages of its own, so the Go test that installs them checks its types.
+  { files: ['internal/vt/testdata/**'], extends: [ts.configs.disableTypeChecked] },
   {
-    files: ['console/**'],
+    // berth erases this file's types itself, and knows no casts for what require returns.
+    files: ['**/node-proxy.cts'],
+    rules: {
+      '@typescript-eslint/no-require-imports': 'off',
+      '@typescript-eslint/no-unsafe-assignment': 'off',
+      '@typescript-eslint/no-unsafe-member-access': 'off',
+    },
+  },
+  {
+    files: ['**/console/**'],
     plugins: { 'react-hooks': { rules: hooks.rules } },
     rules: {
       'react-hooks/rules-of-hooks': 'error',

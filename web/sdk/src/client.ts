@@ -1,5 +1,5 @@
 // Client: every method of a daemon, typed, over a connection that comes back by itself.
-import { type Event, type MethodName, type Methods, methods, type Params, type Result } from './api.ts';
+import { type Empty, type Event, type MethodName, type Methods, methods, type Params, type Result } from './api.ts';
 import type { Bytes } from './bytes.ts';
 import { type ClientOptions, type ClientState, Connector } from './connector.ts';
 import { asKernelError, KernelError } from './errors.ts';
@@ -9,7 +9,9 @@ import { type Patience, patiently, pause } from './time.ts';
 import type { InboundStream } from './wire/inbound.ts';
 
 /** The methods whose result names a stream. */
-export type StreamMethod = { [M in MethodName]: Result<M> extends Record<string, never> ? never : 'stream' extends keyof Result<M> ? M : never }[MethodName];
+export type StreamMethod = {
+  [M in MethodName]: Result<M> extends Empty ? never : 'stream' extends keyof Result<M> ? M : never;
+}[MethodName];
 
 export interface Reading<M extends MethodName> {
   result: Result<M>;

@@ -114,7 +114,8 @@ export class Connector {
 
   /** A browser does not say why a WebSocket was refused, so this asks. */
   async #signedOut(): Promise<boolean> {
-    const proof: RequestInit = this.#token === undefined ? { credentials: 'include' } : { headers: { authorization: `Bearer ${this.#token}` } };
+    const token = this.#token;
+    const proof: RequestInit = token === undefined ? { credentials: 'include' } : { headers: { authorization: `Bearer ${token}` } };
     const life = new AbortController();
     const stops = [this.#scope.add(() => life.abort()), after(answerMs, () => life.abort())];
     const answer = await fetch(`${this.origin}/whoami`, { ...proof, signal: life.signal }).catch(() => undefined);

@@ -45,9 +45,9 @@ export class Handshake {
       const callOff = after(timeoutMs, () => link.remote ?? this.#terms.end(rejected(`no answer came within ${timeoutMs} ms`), true));
       const id = this.#caller.expect((outcome) => {
         callOff();
-        const error = link.remote ? undefined : this.#finish(outcome);
+        const error = this.#finish(outcome);
         link.release();
-        if (link.remote) resolve(link.remote);
+        if (link.remote && !error) resolve(link.remote);
         else reject(asKernelError(error));
       });
       link.hold();
@@ -69,7 +69,8 @@ export class Handshake {
   #finish(outcome: Outcome): KernelError | undefined {
     if (this.#link.error) return this.#link.error;
     if ('result' in outcome) {
-      const refusal = this.#upgrade(outcome.result);
+      // If both sides started at once, the other's request came first and settled it.
+      const refusal = this.#link.remote ? undefined : this.#upgrade(outcome.result);
       if (refusal) this.#terms.end(refusal, true);
       return refusal;
     }

@@ -55,7 +55,7 @@ export class Reader implements InboundStream {
   cancel(reason?: unknown): void {
     this.#chunks.length = 0;
     this.#stop(reason === undefined ? undefined : asKernelError(reason, 'canceled'));
-    this.#end ??= new KernelError('canceled', 'the stream was cancelled');
+    this.#end ??= new KernelError('canceled', 'the stream was cancelled'); // with bytes dropped, the end is not clean
     this.#forget();
   }
 
@@ -124,8 +124,8 @@ export class Reader implements InboundStream {
       if (chunk.length > left) this.#chunks.unshift(chunk.subarray(left));
       taken.push(chunk.subarray(0, left));
     }
-    const [first] = taken;
-    const bytes = taken.length === 1 && first?.length === first?.buffer.byteLength && first ? first : concat(taken);
+    const only = taken.length === 1 ? taken[0] : undefined;
+    const bytes = only && only.length === only.buffer.byteLength ? only : concat(taken); // a chunk has its buffer to itself
     this.#owed += bytes.length;
     if (this.#owed >= Math.floor(this.#link.limits.window / 4)) this.replenish();
     return bytes;
