@@ -17,7 +17,6 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/access"
-	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
 )
@@ -34,10 +33,7 @@ func (s *server) socket(w http.ResponseWriter, r *http.Request, grant access.Gra
 	peer := wire.NewPeer(websocket.NetConn(r.Context(), conn, websocket.MessageBinary), &wire.Options{
 		Hello: wire.Hello{Name: "berth", Version: version.String()},
 		Handler: func(ctx context.Context, req *wire.Request) (any, error) {
-			if grant.Valid.Err() != nil { // the call was on its way
-				return nil, wire.Errorf(codeUnauthorized, "this sign-in has ended; berth web makes a new one")
-			}
-			return s.table.Serve(ctx, grant.Caller, req)
+			return s.serve(ctx, grant, req)
 		},
 	})
 	select {
@@ -56,7 +52,7 @@ func (s *server) call(w http.ResponseWriter, r *http.Request, grant access.Grant
 		return
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // a call may wait for long
-	result, err := s.serve(r.Context(), grant.Caller, &wire.Request{Method: r.PathValue("method"), Params: params})
+	result, err := s.serve(r.Context(), grant, &wire.Request{Method: r.PathValue("method"), Params: params})
 	if wire.CodeOf(err) == wire.CodeHandshake {
 		err = wire.Errorf(wire.CodeHandshake, "this call needs a byte stream, which a POST cannot carry; "+
 			"make it on the WebSocket at /wire, leave out its stream parameter, or use session.read and session.type")
@@ -81,24 +77,27 @@ func readParams(w http.ResponseWriter, r *http.Request) (json.RawMessage, error)
 	return body, nil
 }
 
-// serve makes a call that has no connection. As on one, a panic is an error.
-func (s *server) serve(ctx context.Context, caller dispatch.Caller, req *wire.Request) (result any, err error) {
+// serve makes a call, unless its grant ended while it was on its way. A panic is an error.
+func (s *server) serve(ctx context.Context, grant access.Grant, req *wire.Request) (result any, err error) {
+	if grant.Valid.Err() != nil {
+		return nil, wire.Errorf(codeUnauthorized, "this sign-in has ended; berth web makes a new one")
+	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a method panicked", "method", req.Method, "cause", cause, "stack", string(debug.Stack()))
 			err = wire.Errorf(wire.CodeInternal, "%s failed: %v", req.Method, cause)
 		}
 	}()
-	return s.table.Serve(ctx, caller, req)
+	return s.table.Serve(ctx, grant.Caller, req)
 }
 
 // ask is serve for a method that this package calls on a caller's behalf.
-func ask[P, R any](ctx context.Context, s *server, caller dispatch.Caller, m api.Method[P, R], p P) (result R, err error) {
+func ask[P, R any](ctx context.Context, s *server, grant access.Grant, m api.Method[P, R], p P) (result R, err error) {
 	params, err := json.Marshal(p)
 	if err != nil {
 		return result, err
 	}
-	value, err := s.serve(ctx, caller, &wire.Request{Method: m.Name, Params: params})
+	value, err := s.serve(ctx, grant, &wire.Request{Method: m.Name, Params: params})
 	result, _ = value.(R)
 	return result, err
 }

@@ -35,12 +35,12 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, grant access.Gra
 	)
 	out.WriteString("retry: 1000\n")
 	if after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after")); after == "" {
-		page, err = ask(ctx, s, grant.Caller, api.EventsRecent, api.RecentParams{EventFilter: p.EventFilter})
+		page, err = ask(ctx, s, grant, api.EventsRecent, api.RecentParams{EventFilter: p.EventFilter})
 		fmt.Fprintf(&out, "id: %d\n", page.Cursor) // where to resume, should the stream break before its first event
 	} else if p.After, err = strconv.ParseInt(after, 10, 64); err != nil {
 		err = invalid("bad cursor %.40q: give the id of the last event that you have, or 0 for all", after)
 	} else {
-		page, err = ask(ctx, s, grant.Caller, api.EventsList, p)
+		page, err = ask(ctx, s, grant, api.EventsList, p)
 	}
 	if err != nil {
 		fail(w, err)
@@ -62,7 +62,7 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, grant access.Gra
 		}
 		p.After = max(p.After, page.Cursor)
 		waiting, cancel := context.WithTimeout(ctx, heartbeat)
-		page, err = ask(waiting, s, grant.Caller, api.EventsList, p)
+		page, err = ask(waiting, s, grant, api.EventsList, p)
 		cancel()
 		switch {
 		case ctx.Err() != nil:

@@ -19,12 +19,12 @@ import (
 )
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request, grant access.Grant) {
-	ctx, caller := r.Context(), grant.Caller
-	sessions, err1 := ask(ctx, s, caller, api.SessionList, api.ListParams{All: true})
-	sandboxes, err2 := ask(ctx, s, caller, api.SandboxList, api.Empty{})
-	mail, err3 := ask(ctx, s, caller, api.MailGetSettings, api.Empty{})
-	unread, err4 := ask(ctx, s, caller, api.MailUnread, api.UnreadParams{})
-	events, err5 := ask(ctx, s, caller, api.EventsRecent, api.RecentParams{})
+	ctx := r.Context()
+	sessions, err1 := ask(ctx, s, grant, api.SessionList, api.ListParams{All: true})
+	sandboxes, err2 := ask(ctx, s, grant, api.SandboxList, api.Empty{})
+	mail, err3 := ask(ctx, s, grant, api.MailGetSettings, api.Empty{})
+	unread, err4 := ask(ctx, s, grant, api.MailUnread, api.UnreadParams{})
+	events, err5 := ask(ctx, s, grant, api.EventsRecent, api.RecentParams{})
 	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
 		fail(w, err)
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
 )
 
 // Schema is what is remembered of the listener.
@@ -48,6 +49,7 @@ type Service struct {
 	current *server // nil unless it listens
 	failure error   // why the remembered listener did not come back
 	retry   *time.Timer
+	closed  bool
 }
 
 // New returns the service, which does not listen yet.
@@ -101,6 +103,7 @@ func (s *Service) tryAgain() {
 // Close ends every connection, and waits for their calls.
 func (s *Service) Close() {
 	s.mu.Lock()
+	s.closed = true
 	s.shut()
 	s.mu.Unlock()
 	s.work.Wait()
@@ -114,11 +117,11 @@ func (s *Service) shut() {
 	s.current, s.failure = nil, nil
 }
 
-func (s *Service) start(ctx context.Context, p api.WebStartParams) (link api.WebLink, err error) {
+func (s *Service) start(_ context.Context, p api.WebStartParams) (link api.WebLink, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := ctx.Err(); err != nil { // the daemon may have closed the service meanwhile
-		return link, err
+	if s.closed {
+		return link, wire.Errorf(api.CodeUnavailable, "the daemon is stopping")
 	}
 	if err := s.apply(p.WebSettings); err != nil {
 		return link, err
