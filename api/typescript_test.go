@@ -156,7 +156,11 @@ func (ts *typescript) declare(t reflect.Type) {
 		} else if f.Type.Kind() == reflect.Pointer {
 			kind += " | null"
 		}
-		ts.comment("  ", ts.docs[owner.Name()+"."+f.Name])
+		doc := ts.docs[owner.Name()+"."+f.Name]
+		if f.Type == reflect.TypeFor[[]byte]() {
+			doc += "(base64)"
+		}
+		ts.comment("  ", doc)
 		fmt.Fprintf(ts, "  %s: %s;\n", name, kind)
 	}
 	ts.WriteString("}\n")

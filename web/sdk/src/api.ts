@@ -861,6 +861,7 @@ export interface Output {
 
 /** A Chunk is the output from From up to Next. */
 export interface Chunk {
+  /** (base64) */
   data: string;
   from: number;
   next: number;
@@ -1108,6 +1109,7 @@ export interface TypeParams {
   operationScope?: string;
   session: string;
   text?: string;
+  /** (base64) */
   data?: string;
   enter?: boolean;
   /** EOF closes a piped session's stdin, or presses a terminal's C-d. */
@@ -1347,7 +1349,7 @@ export interface ExecParams {
   env?: Record<string, string>;
   /** TimeoutMs, if not zero, is when the command and all that it started are killed. */
   timeoutMs?: number;
-  /** Input is all of its standard input, or else Stdin is a stream that the caller has opened. */
+  /** Input is all of its standard input, or else Stdin is a stream that the caller has opened. (base64) */
   input?: string;
   stdin?: number;
   /** Tag, if set, has the output sent as two streams, with an ExecStream as their meta, in place of in the result. Closing one kills the command. */
@@ -1360,8 +1362,9 @@ export interface ExecResult {
   exitCode: number | null;
   signal: string | null;
   timedOut?: boolean;
-  /** Stdout and Stderr are the start of its output, where that was not streamed. */
+  /** Stdout and Stderr are the start of its output, where that was not streamed. (base64) */
   stdout?: string;
+  /** (base64) */
   stderr?: string;
   /** there was more */
   truncated?: boolean;
@@ -1429,6 +1432,7 @@ export interface ReadFileParams {
 export interface Download {
   /** of what the path names */
   info: FileInfo;
+  /** (base64) */
   data: string;
   stream?: number;
   /** Estimate is about how long an archive will be, if that was asked. */
@@ -1443,6 +1447,7 @@ export interface WriteFileParams {
   operationScope?: string;
   sandbox: string;
   path: string;
+  /** (base64) */
   data?: string;
   input?: number;
   /** by default that of the file it replaces, or 0644 */
@@ -1490,6 +1495,7 @@ export interface UntarParams {
   operationScope?: string;
   sandbox: string;
   path: string;
+  /** (base64) */
   data?: string;
   input?: number;
   /** after decompression, with sparse files at their full size */
@@ -1525,7 +1531,7 @@ export interface SandboxChanges {
   /** Skipped are the changed .git entries, but for a checkout's own, which are never brought out; at most MaxMergeFiles. */
   skipped?: string[];
   patch?: string;
-  /** in place of a Patch that is not UTF-8 */
+  /** in place of a Patch that is not UTF-8 (base64) */
   patchBase64?: string;
   stream?: number;
 }
@@ -1812,7 +1818,7 @@ export interface Diff {
   /** those beyond MaxDiffFiles */
   moreFiles?: number;
   patch?: string;
-  /** in place of a Patch that is not UTF-8 */
+  /** in place of a Patch that is not UTF-8 (base64) */
   patchBase64?: string;
   stream?: number;
 }

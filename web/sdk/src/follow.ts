@@ -47,8 +47,9 @@ export function follow(events: Methods<Patience>['events'], listener: (event: Ev
         if (error.wireCode === 'cursor_expired' && onGap) {
           cursor = await now();
           guarded(onGap);
-        } else if (error.retryable) await pause(error.retryAfterMs ?? retryMs);
-        else throw error;
+        } else if (error.retryable || error.code === 'INTERNAL' || error.code === 'BACKEND_UNAVAILABLE') {
+          await pause(error.retryAfterMs ?? retryMs); // reading again is always safe
+        } else throw error;
       }
     }
   }

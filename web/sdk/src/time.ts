@@ -23,7 +23,7 @@ export interface Patience {
 /** Calls giveUp when the signal aborts or the time is over, unless the returned function is called first. Throws if it is so already. */
 export function watch(what: string, { signal, deadlineMs }: Patience, giveUp: (error: KernelError) => void): () => void {
   const aborted = () => new KernelError('canceled', `${what} was aborted`, { cause: signal?.reason });
-  const late = () => new KernelError('deadline_exceeded', `${what} did not finish within ${deadlineMs} ms`);
+  const late = () => new KernelError('deadline_exceeded', `${what} ran out of time`);
   if (deadlineMs != null && (typeof deadlineMs !== 'number' || Number.isNaN(deadlineMs))) {
     throw new KernelError('invalid_argument', 'deadlineMs must be a number of milliseconds');
   }

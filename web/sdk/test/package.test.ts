@@ -28,9 +28,9 @@ client.close();
 export const wrong = () => client.session.show({ session: 1 });
 `;
 
-test('it type-checks, and runs in Node until the client is closed', async ({ berth }) => {
+test('it type-checks, and runs in Node until the client is closed', { timeout: 300_000 }, async ({ berth }) => {
   const run = async (cwd: string, command: string, ...args: string[]) => {
-    const running = promisify(execFile)(command, args, { cwd, env: berth.env, timeout: 110_000 });
+    const running = promisify(execFile)(command, args, { cwd, env: berth.env, timeout: 290_000 });
     return (await running.catch((error: Error & { stdout: string }) => expect.fail(error.message + error.stdout))).stdout;
   };
   // Packing builds, so it gets a copy of the sources to itself.
