@@ -7,6 +7,8 @@ import { pages } from '../pages.ts';
 import { Button } from '../ui/Button.tsx';
 import { notifications, setNotifications } from './announce.ts';
 
+const maxWaiting = 12;
+
 export function Nav({ current, onHelp }: { current?: string; onHelp: () => void }) {
   const waiting = useStore(needs);
   const unasked = useStore(notifications) === 'unasked';
@@ -25,7 +27,9 @@ export function Nav({ current, onHelp }: { current?: string; onHelp: () => void 
       {waiting.length > 0 && (
         <nav className="waiting" aria-label="Waiting for you">
           <p>Waiting for you</p>
-          {waiting.map((need) => <a key={need.key} href={need.href} title={need.reason}><span className="clip">{need.title}</span></a>)}
+          {waiting.slice(0, maxWaiting).map((need) => (
+            <a key={need.key} href={need.href} title={need.reason}><span className="clip">{need.title}</span></a>
+          ))}
         </nav>
       )}
       <footer>

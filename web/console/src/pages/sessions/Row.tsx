@@ -12,13 +12,16 @@ import { standing } from './status.ts';
 
 export const Row = memo(function Row({ session }: { session: Session }) {
   const { group, word, tone, reason, since } = standing(session);
-  const [ref, preview] = usePreview(session);
+  const [ref, preview, title] = usePreview(session);
   return (
     <li ref={ref} className="session-row" data-tone={tone} data-group={group}>
       <span className="dot" role="img" aria-label={word} />
       <Name session={session} />
       <Facts session={session} />
-      <span className="reason clip">{group === 'ended' ? [word, reason].filter(Boolean).join(': ') : reason}</span>
+      <span className="about">
+        {title && <span className="title clip">{title}</span>}
+        <span className="reason clip">{group === 'ended' ? [word, reason].filter(Boolean).join(': ') : reason}</span>
+      </span>
       <span className="preview mono muted">{preview.slice(-2).map((line, i) => <span key={i} className="clip">{line}</span>)}</span>
       <span className="age muted"><Age since={since} /></span>
       <span className="tools"><SessionActions session={session} compact /></span>

@@ -1,7 +1,7 @@
 // The front page: what needs the user, and then every other session.
 import type { Session } from '@berth/sdk';
 import { CircleCheck, Plus, Rows3, Search, SearchX } from 'lucide-react';
-import { Fragment, useDeferredValue, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { Fragment, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { needs } from '../../lib/needs.ts';
 import { useSessions } from '../../lib/sessions.ts';
 import { Store, useStore } from '../../lib/store.ts';
@@ -15,7 +15,7 @@ import './sessions.css';
 
 const groups: [Group, string][] = [['working', 'Working'], ['idle', 'Idle'], ['running', 'Running'], ['ended', 'Ended']];
 
-/** The rows that a group shows at first, and gains with each click. */
+/** The rows that a section shows at first, and gains with each click. */
 const rowsAtOnce = 200;
 
 /** It outlasts a visit to a session. */
@@ -30,7 +30,6 @@ function searchKey(event: KeyboardEvent<HTMLInputElement>) {
 
 export function SessionsPage() {
   const text = useStore(search);
-  const settled = useDeferredValue(text);
   const actions = (
     <>
       <label className="search">
@@ -43,7 +42,7 @@ export function SessionsPage() {
   );
   return (
     <Page title="Sessions" actions={actions}>
-      <Await of={useSessions()} what="the sessions">{(all) => <List all={all} text={settled} />}</Await>
+      <Await of={useSessions()} what="the sessions">{(all) => <List all={all} text={text} />}</Await>
     </Page>
   );
 }
@@ -70,30 +69,23 @@ function List({ all, text }: { all: Session[]; text: string }) {
   return (
     <div className="session-list">
       {waiting.length > 0 ? (
-        <Section title="Needs you" count={waiting.length} urgent>
-          <ul className="needs">{waiting.map((need) => <Fragment key={need.key}>{need.view}</Fragment>)}</ul>
-        </Section>
+        <Section title="Needs you" urgent items={waiting.map((need) => <Fragment key={need.key}>{need.view}</Fragment>)} />
       ) : terms.length === 0 && <p className="calm row muted"><CircleCheck />Nothing needs you.</p>}
-      {groups.map(([group, title]) => <Rows key={group} title={title} members={found.filter((one) => standing(one).group === group)} />)}
+      {groups.map(([group, title]) => (
+        <Section key={group} title={title}
+          items={found.filter((one) => standing(one).group === group).map((one) => <Row key={one.id} session={one} />)} />
+      ))}
     </div>
   );
 }
 
-function Rows({ title, members }: { title: string; members: Session[] }) {
+function Section({ title, items, urgent }: { title: string; items: ReactNode[]; urgent?: boolean }) {
   const [shown, setShown] = useState(rowsAtOnce);
-  return members.length > 0 && (
-    <Section title={title} count={members.length}>
-      <ul className="card">{members.slice(0, shown).map((session) => <Row key={session.id} session={session} />)}</ul>
-      {members.length > shown && <Button kind="quiet" onClick={() => setShown(shown + rowsAtOnce)}>Show more</Button>}
-    </Section>
-  );
-}
-
-function Section({ title, count, urgent, children }: { title: string; count: number; urgent?: boolean; children: ReactNode }) {
-  return (
+  return items.length > 0 && (
     <section aria-label={title}>
-      <h2 className={urgent ? 'urgent' : undefined}>{title} <span>{count}</span></h2>
-      {children}
+      <h2 className={urgent ? 'urgent' : undefined}>{title} <span>{items.length}</span></h2>
+      <ul className={urgent ? 'needs' : 'card'}>{items.slice(0, shown)}</ul>
+      {items.length > shown && <Button kind="quiet" onClick={() => setShown(shown + rowsAtOnce)}>Show more</Button>}
     </section>
   );
 }

@@ -40,8 +40,9 @@ function Waiting({ session }: { session: Session }) {
         <span className="age muted">{!lost && 'waiting '}<Age since={since} /></span>
       </div>
       <Facts session={session} />
-      {question ? <pre className="question prose" tabIndex={0}>{reason}</pre> : <p className="reason prose">{reason}</p>}
-      {!question && !lost && <pre className="preview">{preview.slice(-7).map((line, i) => <span key={i}>{line}</span>)}</pre>}
+      <p className="reason prose">{question ? 'asks permission' : reason}</p>
+      {question && <pre className="question prose" tabIndex={0}>{reason}</pre>}
+      {!question && !lost && <pre className="preview">{preview.slice(-10).map((line, i) => <span key={i}>{line}</span>)}</pre>}
       <footer>
         {lost ? <SessionActions session={session} /> : (
           <>
@@ -56,10 +57,11 @@ function Waiting({ session }: { session: Session }) {
   );
 }
 
-/** An answer names its question, so that it cannot land on a later one. */
+/** An answer names its question, and a double click counts once, so neither can land on the question that comes next. */
 export function Choices({ session, question }: { session: Session; question: Question }) {
   return question.choices.map(({ id, label, kind }) => (
     <Button key={id} kind={kind === 'allow_once' ? 'primary' : undefined} title={label}
+      onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}
       onClick={() => berth.call('agent.answer', { session: session.id, questionId: question.id, choice: id })}>
       <span className="clip">{label}</span>
     </Button>

@@ -16,7 +16,8 @@ export function StatusBadge({ session }: { session: Session }) {
 /** With compact, as on a phone, the buttons have only their icons. */
 export function SessionActions({ session, compact }: { session: Session; compact?: boolean }) {
   const running = session.status === 'running';
-  const restart = () => running ? modal.set(<Interrupt session={session} action="Restart" />) : berth.call('session.restart', { session: session.id });
+  const restart = () =>
+    running ? modal.set(<Interrupt session={session} action="Restart" />) : berth.call('session.restart', { session: session.id });
   const buttons = [
     running && !!session.agent && { name: 'Prompt', icon: MessageSquareText, click: () => modal.set(<Prompt session={session} />) },
     { name: 'Restart', icon: RotateCw, click: restart },

@@ -5,7 +5,7 @@ import { berth, connection } from '../../lib/berth.ts';
 import { Store } from '../../lib/store.ts';
 
 /** Enough to reach above an agent's box and footer. */
-const lines = 14;
+const lines = 16;
 const maxRows = 200;
 /** Rows that scroll past in less time than this are never asked for. */
 const settleMs = 50;
@@ -60,7 +60,7 @@ function telling(session: Session, all: string[]): string[] {
 }
 
 /** Gives a session's preview, which is live while the element with the ref is on the screen. */
-export function usePreview(session: Session): [ref: RefCallback<Element>, lines: string[]] {
+export function usePreview(session: Session): [ref: RefCallback<Element>, lines: string[], title?: string] {
   const { id } = session;
   const preview = useSyncExternalStore(previews.subscribe, () => previews.get().get(id));
   const ref = useCallback((row: Element) => {
@@ -73,5 +73,5 @@ export function usePreview(session: Session): [ref: RefCallback<Element>, lines:
       rewatch();
     };
   }, [id]);
-  return [ref, telling(session, preview?.lines ?? [])];
+  return [ref, telling(session, preview?.lines ?? []), preview?.title];
 }
