@@ -28,7 +28,7 @@ test('the owner reads a request, which only then is received, and answers it', a
   await start(berth, 'asker', 'berth call mail.send "$(cat request)"; berth inbox --wait');
 
   const row = page.getByRole('link', { name: request.subject });
-  await row.getByText('unread').waitFor();
+  await row.getByLabel('unread').waitFor();
   expect(await all(berth)).toMatchObject([{ status: 'pending', receipt: 'not_sent' }]);
   await row.click();
   await states(page, 'May I?').toEqual(['accepted', 'received', 'awaiting reply']);
@@ -82,7 +82,7 @@ test('the owner writes to two sessions, and pauses, cancels and closes', async (
   await page.getByRole('textbox', { name: 'Message' }).fill('Stop and report');
   await press(page, 'Send');
   await page.getByText('Choose a session').waitFor();
-  for (const label of ['one', 'two']) await page.getByRole('combobox').selectOption({ label });
+  for (const name of ['one', 'two']) await page.getByRole('checkbox', { name }).check();
   await page.getByLabel('Ask for a reply').check();
   await press(page, 'Send');
   const statuses = () => expect.poll(() => page.locator('article summary .badge:first-child').allTextContents());
@@ -175,6 +175,10 @@ test('a session’s tab follows its conversations with others, on a phone', asyn
   await page.getByText('This is between sessions').waitFor();
   await page.getByRole('link', { name: 'Back to the list' }).click();
   await expect.poll(() => page.locator('.mail-row:visible').count()).toBe(1);
+
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await page.reload();
+  await letter(page, 'Yes, twice').waitFor();
 });
 
 test('long lists come a page at a time', async ({ berth, page }) => {

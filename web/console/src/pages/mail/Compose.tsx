@@ -1,6 +1,6 @@
 // Writing mail: the dialog that begins a conversation, and the box that continues one.
 import type { Chain, Message } from '@berth/sdk';
-import { Send, X } from 'lucide-react';
+import { Send } from 'lucide-react';
 import { useState, type KeyboardEvent, type Ref } from 'react';
 import { connection } from '../../lib/berth.ts';
 import { explain } from '../../lib/errors.ts';
@@ -35,31 +35,33 @@ function AskForReply({ checked, onChange }: { checked: boolean; onChange: (check
 export function ComposeDialog({ onSent, onClose }: { onSent: (chain: string) => void; onClose: () => void }) {
   const draft = useDraft(fresh);
   const all = useSessions().data ?? [];
-  const reachable = all.filter((session) => ['running', 'unknown'].includes(session.status) && !draft.targets.includes(session.id));
+  const reachable = all.filter(({ status }) => status === 'running' || status === 'unknown').map(({ id }) => id);
+  const [chosenBefore] = useState(draft.targets); // they come first, and stay in place when they are unticked
+  const choices = [...new Set([...chosenBefore, ...reachable, ...draft.targets])];
   const sending = useSending(fresh);
   const online = useStore(connection) === 'open';
   const edit = editDraft.bind(null, fresh);
+  const toggle = (id: string) => edit({ targets: choices.filter((one) => draft.targets.includes(one) !== (one === id)) });
   async function send() {
     if (draft.targets.length === 0) throw new Error('Choose a session to write to.');
     onSent((await sendDraft(fresh)).chainId);
   }
   return (
     <Dialog title="New message" action="Send" onSubmit={send} onClose={onClose}>
-      <Field label="To">
-        <select value="" onChange={(event) => edit({ targets: [...draft.targets, event.target.value] })}>
-          <option value="" disabled>{reachable.length > 0 ? 'Add a session…' : 'No more sessions can take mail'}</option>
-          {reachable.map((session) => <option key={session.id} value={session.id}>{label(session)}</option>)}
-        </select>
-      </Field>
-      <div className="mail-wrap" hidden={draft.targets.length === 0}>
-        {draft.targets.map((id) => {
-          const session = all.find((one) => one.id === id);
-          return (
-            <Button key={id} icon={X} title="Take off the list" onClick={() => edit({ targets: draft.targets.filter((one) => one !== id) })}>
-              {session ? label(session) : id.slice(0, 8)}
-            </Button>
-          );
-        })}
+      <div className="field" role="group" aria-label="To">
+        To
+        <div className="mail-wrap mail-targets">
+          {choices.map((id) => {
+            const session = all.find((one) => one.id === id);
+            return (
+              <label key={id} className="row">
+                <input type="checkbox" checked={draft.targets.includes(id)} onChange={() => toggle(id)} />
+                <span className="clip">{session ? label(session) : id.slice(0, 8)}</span>
+              </label>
+            );
+          })}
+          {choices.length === 0 && <small>No session is running.</small>}
+        </div>
       </div>
       <Field label="Subject">
         <input value={draft.subject} placeholder="Optional" onChange={(event) => edit({ subject: event.target.value })} />

@@ -1,5 +1,5 @@
 // A chain as a conversation, oldest message first.
-import type { Chain, Event, MailEvent, Message } from '@berth/sdk';
+import type { Chain, Event, Message } from '@berth/sdk';
 import { Ban, Pause, Play } from 'lucide-react';
 import { useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import { berth } from '../../lib/berth.ts';
@@ -23,7 +23,7 @@ export function Conversation({ id, back }: { id: string; back: ReactNode }) {
 
 function Thread({ chainId, focus, back }: { chainId: string; focus?: string; back: ReactNode }) {
   const stale = ({ type, data }: Event) =>
-    type.startsWith('mail.') && (type === 'mail.chain' ? (data as Chain).id : (data as Partial<MailEvent>).chainId) === chainId;
+    type.startsWith('mail.') && (type === 'mail.chain' ? (data as Chain).id : (data as Partial<Message>).chainId) === chainId;
   const pages = usePaged(['chain', chainId], (cursor, signal) => berth.call('mail.list', { chainId, cursor }, { signal }), stale);
   // The first message and the one asked for are shown even while the pages have not reached them.
   const pinned = useLoad(['pinned', chainId, focus], (signal) => Promise.all(

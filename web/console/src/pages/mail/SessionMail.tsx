@@ -2,16 +2,20 @@
 import type { Session } from '@berth/sdk';
 import { SquarePen } from 'lucide-react';
 import { useState } from 'react';
+import { useCall } from '../../lib/query.ts';
 import { go, href, useRoute } from '../../lib/router.ts';
 import { Button } from '../../ui/Button.tsx';
 import { ComposeDialog, fresh } from './Compose.tsx';
 import { editDraft, useDraft } from './drafts.ts';
 import { ChainList } from './lists.tsx';
 import { Panes } from './Panes.tsx';
+import { owner } from './states.tsx';
 
 export function SessionMail({ session }: { session: Session }) {
   const here = ['session', session.id, 'mail'];
   const open = useRoute()[here.length];
+  // Only a conversation between sessions opens by itself: to show the owner's mail marks it as received.
+  const newest = useCall('mail.chains', { session: session.id, limit: 10 }).data?.chains.find(({ parties }) => !parties.includes(owner))?.id;
   const { targets } = useDraft(fresh);
   const [composing, setComposing] = useState(false);
   function compose() {
@@ -21,8 +25,8 @@ export function SessionMail({ session }: { session: Session }) {
   const top = <header className="row"><h2 className="grow">Conversations</h2><Button icon={SquarePen} onClick={compose}>New message</Button></header>;
   return (
     <>
-      <Panes top={top} open={open} back={href(...here)}>
-        <ChainList session={session.id} open={open} link={(id) => href(...here, id)} />
+      <Panes top={top} open={open} fallback={newest} back={href(...here)}>
+        <ChainList session={session.id} open={open ?? newest} link={(id) => href(...here, id)} />
       </Panes>
       {composing && <ComposeDialog onSent={(chain) => go(...here, chain)} onClose={() => setComposing(false)} />}
     </>

@@ -30,9 +30,10 @@ interface RowProps extends Choice {
 
 function Row({ id, open, link, people, subject, time, unread, preview, children }: RowProps) {
   return (
-    <a className="mail-row" href={link(id)} aria-current={id === open || undefined} data-unread={unread || undefined}>
+    <a className="mail-row" data-item href={link(id)} aria-current={id === open || undefined} data-unread={unread || undefined}>
       <span className="row muted"><span className="clip grow">{people}</span><Age since={time} /></span>
       <span className="clip subject">{subject || 'Content removed'}</span>
+      {unread && <span className="mail-dot" role="img" aria-label="unread" />}
       {preview && <span className="clip muted">{preview}</span>}
       <span className="mail-wrap">{children}</span>
     </a>
@@ -45,7 +46,7 @@ function ChainRow({ chain, ...choice }: Choice & { chain: ChainSummary }) {
   return (
     <Row {...choice} id={chain.id} people={people} subject={chain.subject} time={last.createdAt} unread={unread > 0}
       preview={last.text === chain.subject ? undefined : `${who(last.from)}: ${last.text}`}>
-      {unread > 0 && <Badge tone="accent">{unread} unread</Badge>}
+      {unread > 1 && <Badge tone="accent">{unread} unread</Badge>}
       {unknown > 0 && <Badge tone="attention">{unknown} to resolve</Badge>}
       {waiting > 0 && <Badge tone="info">awaiting reply</Badge>}
       {last.status === 'failed' && <Badge tone="bad">failed</Badge>}
@@ -91,7 +92,7 @@ export function InboxList(choice: Choice) {
         <>
           {messages.map(({ id, from, subject, createdAt, kind, status, replyStatus }) => (
             <Row key={id} {...choice} id={id} people={from} subject={subject} time={createdAt} unread={status === 'pending'}>
-              {status === 'pending' ? <Badge tone="accent">unread</Badge> : status !== 'accepted' && <Badge>{status}</Badge>}
+              {status !== 'pending' && status !== 'accepted' && <Badge>{status}</Badge>}
               {kind === 'request' && (replyStatus === 'waiting' ? <Badge tone="attention">awaiting reply</Badge> : <Badge>request</Badge>)}
             </Row>
           ))}

@@ -83,7 +83,7 @@ function Listing({ target }: { target: Target }) {
   function row(entry: FileInfo, i: number) {
     const Icon = icons[entry.type] ?? FileQuestion;
     return (
-      <a key={i} className="row" href={link(target.sandbox, `${target.path.replace(/\/$/, '')}/${entry.name}`)}>
+      <a key={i} className="row" data-item href={link(target.sandbox, `${target.path.replace(/\/$/, '')}/${entry.name}`)}>
         <Icon aria-label={entry.type} />
         <span className="grow clip">{visible(entry.name)}{entry.link && <span className="muted"> → {visible(entry.link)}</span>}</span>
         <span className="muted">{entry.type === 'file' && formatBytes(entry.size)}</span>

@@ -17,14 +17,16 @@ export function Overview({ sandbox }: { sandbox: Sandbox }) {
   const all = useSessions().data ?? [];
   const sessions = all.filter((one) => one.sandboxId === sandbox.id);
   const { memoryBytes, processes } = sandbox.limits;
-  const system = (mount: Mount) => mount.why === 'system' && !mount.writable;
+  const usual = ({ why, writable }: Mount) => !writable && (why === 'system' || why === 'toolchain');
+  const tools = sandbox.mounts.filter(usual);
+  const own = sandbox.mounts.filter((mount) => !usual(mount)).sort((a, b) => Number(!a.writable) - Number(!b.writable));
   const addressee = (id: string) => all.find((one) => one.id === id)?.name ?? id;
   const facts: [string, ReactNode][] = [
     ['Working folder', <><code>{sandbox.dir}</code> {sandbox.cow && <Badge tone="info">a copy of yours</Badge>}</>],
     ['Private home', <code>{sandbox.home}</code>],
     ['Template', sandbox.template],
-    ['Your files', mounts(sandbox.mounts.filter((mount) => !system(mount)))],
-    ['System, read-only', names(sandbox.mounts.filter(system).map((mount) => mount.path))],
+    ['Your files', mounts(own)],
+    ['System and tools', tools.length > 0 && <details><summary>{tools.length} paths, read-only</summary>{mounts(tools)}</details>],
     ['Network', sandbox.net === 'host' ? 'This machine’s, with no rules' : names(sandbox.allow)],
     ['Forwarded ports', names(sandbox.ports.map(({ hostPort, port }) => `127.0.0.1:${hostPort} → ${port}`))],
     ['Secrets', names(sandbox.secrets)],

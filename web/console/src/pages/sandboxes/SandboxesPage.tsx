@@ -33,7 +33,7 @@ export function SandboxesPage({ route: [id, ...rest] }: { route: string[] }) {
   );
 }
 
-const Status = ({ sandbox }: { sandbox: Sandbox }) => <Badge tone={sandbox.status === 'running' ? 'good' : 'plain'}>{sandbox.status}</Badge>;
+const Status = ({ sandbox }: { sandbox: Sandbox }) => <Badge tone={sandbox.status === 'running' ? 'info' : 'plain'}>{sandbox.status}</Badge>;
 
 function List({ sandboxes }: { sandboxes: Sandbox[] }) {
   const sessions = useSessions().data ?? [];
@@ -43,10 +43,10 @@ function List({ sandboxes }: { sandboxes: Sandbox[] }) {
   return (
     <div className="card sandbox-rows">
       {sandboxes.toReversed().map((sandbox) => (
-        <a key={sandbox.id} className="row" href={href('sandboxes', sandbox.id)}>
+        <a key={sandbox.id} className="row" data-item href={href('sandboxes', sandbox.id)}>
           <Box />
           <span className="grow">
-            <span className="row"><b className="clip">{sandbox.name}</b><Status sandbox={sandbox} />{sandbox.cow && <Badge tone="info">copy</Badge>}</span>
+            <span className="row"><b className="clip">{sandbox.name}</b><Status sandbox={sandbox} />{sandbox.cow && <Badge>copy</Badge>}</span>
             <span className="row muted"><code className="clip">{sandbox.dir}</code></span>
           </span>
           <span className="muted clip sandbox-wide">{sessions.filter((one) => one.sandboxId === sandbox.id).map(label).join(', ')}</span>
