@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
@@ -87,6 +89,9 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 	return api.Attachment{Run: r.Run, Stdout: api.Output{Stream: w.ID(), From: r.OutputBytes}}, nil
 }
 
+// inputGrace is how long what a viewer typed before it left may take to reach the holder.
+const inputGrace = time.Second
+
 // relay attaches to a holder through peer, and joins its streams to the
 // caller's. It closes peer when the output is over.
 func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader, peer *wire.Peer, p api.AttachParams) (a api.Attachment, err error) {
@@ -101,6 +106,7 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 		return a, err
 	}
 	var outputs sync.WaitGroup
+	var left atomic.Bool
 	for _, output := range []*api.Output{&a.Stdout, a.Stderr} {
 		if output == nil {
 			continue
@@ -111,24 +117,36 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 			return a, err
 		}
 		output.Stream = to.ID()
-		outputs.Go(func() { splice(to, from) })
+		outputs.Go(func() {
+			if splice(to, from) != nil {
+				left.Store(true)
+			}
+		})
 	}
+	typed := make(chan error, 1)
 	if in != nil {
-		s.work.Go(func() { splice(input, in) })
+		s.work.Go(func() { typed <- splice(input, in) })
 	}
 	s.work.Go(func() {
 		outputs.Wait()
+		if in != nil && left.Load() {
+			select {
+			case <-typed:
+			case <-time.After(inputGrace):
+			}
+		}
 		peer.Close()
 	})
 	return a, nil
 }
 
 // splice copies one stream to another, and ends each as the other ends.
-func splice(to *wire.Writer, from *wire.Reader) {
+func splice(to *wire.Writer, from *wire.Reader) error {
 	defer from.Close()
 	defer context.AfterFunc(to.Context(), func() { from.Close() })()
 	_, err := io.Copy(to, from)
 	holder.Finish(to, err)
+	return err
 }
 
 func (s *Service) view(ctx context.Context, p api.ViewParams) (api.Empty, error) {
