@@ -19,7 +19,7 @@ var suites = []struct {
 	run  func(*rig)
 }{
 	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox},
-	{"sandbox", sandbox}, {"untar", untar}, {"template", template},
+	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console},
 }
 
 func main() {
