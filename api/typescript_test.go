@@ -51,9 +51,10 @@ func TestReferenceTypeScript(t *testing.T) {
 		"export const methods: Readonly<Record<MethodName, { permission: string; changes: boolean; streamsOnRequest?: true }>> = {\n" +
 		strings.Join(table, "") + "};\n")
 
-	// No method names the data of these events, or this stream's meta.
-	ts.name(reflect.TypeFor[api.ProcessEvent]())
-	ts.name(reflect.TypeFor[api.ExecStream]())
+	// No method names these: the data of events, a stream's meta and an error's details.
+	for _, v := range []any{api.ProcessEvent{}, api.MailEvent{}, api.ActivityChange{}, api.Size{}, api.ExecStream{}, api.Conflicts{}} {
+		ts.name(reflect.TypeOf(v))
+	}
 	for i := 0; i < len(ts.types); i++ { // declaring one may name more
 		ts.declare(ts.types[i])
 	}

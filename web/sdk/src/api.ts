@@ -1868,10 +1868,43 @@ export interface ProcessEvent {
   signal?: string;
 }
 
+/** A MailEvent is a message's state after a change. */
+export interface MailEvent {
+  id: string;
+  chainId: string;
+  from: string;
+  to: string;
+  kind: MessageKind;
+  status: string;
+  receipt: string;
+  replyStatus: string;
+}
+
+/** An ActivityChange is what an agent is doing now, and how berth knows. */
+export interface ActivityChange {
+  activity: Activity;
+  activityReason: string;
+  activitySource: string;
+  question?: Question;
+  /** since when it has had this activity and question */
+  activityAt?: string;
+}
+
+/** A Size is a terminal's size in cells. */
+export interface Size {
+  cols?: number;
+  rows?: number;
+}
+
 /** An ExecStream is the meta of a stream of a command's output. */
 export interface ExecStream {
   tag: string;
   stderr?: boolean;
+}
+
+/** Conflicts names the files that stop a merge. */
+export interface Conflicts {
+  files: string[];
 }
 
 /** An Entry is one thing said. Seq rises from 1. */
