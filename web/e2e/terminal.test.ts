@@ -92,15 +92,16 @@ test('the session takes the window’s size and colours, and yields to another v
 
   await berth.run('resize', 'it', '50x10');
   await expect.poll(async () => (await screen(page)).split('\n')).toHaveLength(10);
-  await page.keyboard.type('x');
+  await page.keyboard.type('every key');
   await expect.poll(() => sizeOf(berth, 'it')).toBe(narrow);
+  await shows(page, 'every key');
 });
 
 test('a phone has Esc, Tab, Ctrl and arrows, which leave the keyboard up', async ({ berth, browser }) => {
   const context = await browser.newContext({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
   const page = await context.newPage();
   await page.goto((await berth.web()).url);
-  await open(berth, page, `stty raw -echo; printf 'ready>'; head -c 7 >first; printf '\\033[?1hagain>'; exec cat >got`);
+  await open(berth, page, `seq 200; stty raw -echo; printf 'ready>'; head -c 7 >first; printf '\\033[?1hagain>'; exec cat >got`);
   const tap = (name: string) => page.getByRole('toolbar').getByRole('button', { name, exact: true }).tap();
   await page.locator('.xterm').tap();
   for (const name of ['Esc', 'Tab', 'Up', 'Ctrl']) await tap(name);
@@ -110,6 +111,13 @@ test('a phone has Esc, Tab, Ctrl and arrows, which leave the keyboard up', async
   for (const name of ['Left', 'Ctrl', 'Right']) await tap(name);
   await expect.poll(() => file(berth, 'got')).toBe('\x1bOD\x1b[1;5C');
   expect(await page.evaluate(() => document.activeElement?.tagName)).toBe('TEXTAREA');
+
+  const top = parseInt(await screen(page));
+  const finger = await context.newCDPSession(page);
+  for (const [type, y] of [['touchStart', 200], ['touchMove', 300], ['touchMove', 400]] as const) {
+    await finger.send('Input.dispatchTouchEvent', { type, touchPoints: [{ x: 100, y }] });
+  }
+  await expect.poll(async () => parseInt(await screen(page))).toBeLessThan(top - 10);
   await context.close();
 });
 
@@ -127,6 +135,12 @@ test('it resumes after the daemon is killed, replays no key, and follows a resta
   await expect.poll(() => file(berth, 'got')).toBe('ab');
   await expect.poll(() => screen(page)).toBe(first);
 
+  await berth.run('daemon', 'restart');
+  await expect.poll(async () => {
+    await page.keyboard.type('y');
+    return file(berth, 'got');
+  }).toMatch(/^aby+$/);
+
   await berth.run('stop', 'it');
   await page.reload();
   await shows(page, first.trim());
@@ -135,6 +149,16 @@ test('it resumes after the daemon is killed, replays no key, and follows a resta
   await shows(page, `run ${pid}\nready>`);
   await page.keyboard.type('c');
   await expect.poll(() => file(berth, 'got')).toBe('c');
+});
+
+test('a lost session shows its last screen', async ({ berth, page }) => {
+  const { holderPid } = await open(berth, page, `printf 'last words\\nready>'; exec cat`);
+  if (!holderPid) throw new Error('the session has no holder');
+  process.kill(holderPid, 'SIGKILL');
+  await page.locator('.session-reason').waitFor();
+  await page.reload();
+  await shows(page, 'last words\nready>');
+  expect(await page.locator('.term-notice').count()).toBe(0);
 });
 
 test('Ctrl-C ends a flood', async ({ berth, page }) => {

@@ -12,7 +12,7 @@ export interface Size {
   rows: number;
 }
 
-const fontSize = 13, leastFontSize = 7;
+const fontSize = 13, leastFontSize = 10;
 const maxCells = 1000;
 const maxPaste = 16 << 20;
 /** xterm.js parses a piece without yielding, so small pieces keep the page responsive. */
@@ -66,24 +66,28 @@ export class Display {
   /** Takes as many cells as the box has room for. */
   fill(): Size {
     this.term.options.fontSize = fontSize;
+    this.#box.scrollTo(0, 0);
     const room = this.#room();
     this.term.resize(Math.min(room.cols, maxCells), Math.min(room.rows, maxCells));
     return { cols: this.term.cols, rows: this.term.rows };
   }
 
-  /** Takes a size that someone else chose, in the largest type that fits. What still does not fit scrolls. */
+  /** Takes a size that someone else chose, in the largest type that fits its width. What does not fit scrolls. */
   shrinkTo(size: Size): void {
     this.term.resize(size.cols, size.rows);
     this.term.options.fontSize = fontSize;
-    const room = this.#room();
-    const scale = Math.min(1, room.cols / size.cols, room.rows / size.rows);
+    const scale = Math.min(1, this.#room().cols / size.cols);
     this.term.options.fontSize = Math.max(leastFontSize, Math.floor(fontSize * scale * 2) / 2);
+    this.revealEnd();
   }
 
-  /** Scrolls the box to the cursor's row, where it is too small for the whole screen. */
-  revealCursor(): void {
+  /** Scrolls the box to the last row in use, where it is too small for the whole screen. */
+  revealEnd(): void {
+    const { baseY, cursorY } = this.term.buffer.active;
+    let last = this.term.rows - 1;
+    while (last > cursorY && !this.term.buffer.active.getLine(baseY + last)?.translateToString().trim()) last--;
     const { scrollHeight, clientHeight } = this.#box;
-    this.#box.scrollTop = (scrollHeight * (this.term.buffer.active.cursorY + 4)) / this.term.rows - clientHeight;
+    this.#box.scrollTop = (scrollHeight * (last + 1)) / this.term.rows - clientHeight;
   }
 
   #room(): Size {

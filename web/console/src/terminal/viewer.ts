@@ -12,6 +12,7 @@ import { reportOf } from './palette.ts';
 type Input = ReturnType<KernelSession['openOutboundStream']>;
 
 const nameOf = (size: Size) => `${size.cols}x${size.rows}`;
+const isLost = (session: Session) => session.status === 'unknown';
 /** Ctrl-C and Ctrl-Z. */
 const interrupts = ['\x03', '\x1a'];
 /** How long an interrupt gets to take effect, before the viewer skips ahead to see it. */
@@ -26,7 +27,9 @@ export class Viewer {
   #session: Session;
   /** The sizes that this viewer has asked for. Any other one is another viewer's doing. */
   readonly #asked = new Set<string>();
-  #input?: { stream: Input; sent: Promise<unknown> };
+  #input?: Input;
+  /** Resolves when all that was typed so far has left the page. */
+  #sent = Promise.resolve();
   #id?: number;
   #telling = Promise.resolve();
 
@@ -38,8 +41,8 @@ export class Viewer {
     display.onChange = () => this.#refit();
     display.term.onData((text) => this.#type(text));
     display.term.onBinary((text) => this.#send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
-    display.term.onKey(() => this.drive(true));
-    display.term.onWriteParsed(() => this.driving.get() || display.revealCursor());
+    display.term.onKey(() => queueMicrotask(() => this.drive(true))); // once the key has been sent
+    display.term.onWriteParsed(() => this.driving.get() || display.revealEnd());
     life.addEventListener('abort', onEvent(({ type, sessionId, data }) => {
       if (type !== 'session.resized' || sessionId !== session.id || this.#asked.has(nameOf(data as Size))) return;
       this.#session = { ...this.#session, ...(data as Size) };
@@ -50,10 +53,10 @@ export class Viewer {
 
   /** Tells of the session as it is now. */
   update(session: Session): void {
-    const restarted = session.run !== this.#session.run;
+    const replaced = session.run !== this.#session.run || isLost(session) !== isLost(this.#session);
     const resized = !this.driving.get() && nameOf(session) !== nameOf(this.display.term);
     this.#session = session;
-    if (restarted || (resized && session.status === 'running')) this.feed.restart();
+    if (replaced || (resized && session.status === 'running')) this.feed.restart();
   }
 
   drive(driving: boolean): void {
@@ -84,17 +87,16 @@ export class Viewer {
   }
 
   async #attach(wire: KernelSession, signal: AbortSignal, opened: () => void): Promise<void> {
+    if (isLost(this.#session)) return this.#showRemains(signal, opened);
     // What is typed from here on waits in the stream, and is lost with it. Nothing is ever sent twice.
-    const stream = wire.openOutboundStream({});
-    this.#input = { stream, sent: Promise.resolve() };
-    const input = this.#input;
+    const input = (this.#input = wire.openOutboundStream({}));
     const close = () => {
-      stream.fail();
+      void this.#sent.then(() => input.fail());
       if (this.#input === input) this.#input = this.#id = undefined;
     };
     signal.addEventListener('abort', close);
     try {
-      const params = { session: this.#session.id, input: Number(stream.streamId), ...this.#view() };
+      const params = { session: this.#session.id, input: Number(input.streamId), ...this.#view() };
       const { viewer, stdout } = (await wire.call('session.attach', params)) as Attachment; // not aborted, or its stream would leak
       if (!signal.aborted) {
         this.#id = viewer;
@@ -106,6 +108,15 @@ export class Viewer {
     } finally {
       close();
     }
+  }
+
+  /** A lost session takes no viewers, but the daemon can rebuild its screen from the log. */
+  async #showRemains(signal: AbortSignal, opened: () => void): Promise<void> {
+    const { text } = await berth.call('session.screen', { session: this.#session.id, ansi: true, join: true }, { signal });
+    opened();
+    this.#view();
+    this.display.clear();
+    this.display.term.write(text.replaceAll('\n', '\r\n'));
   }
 
   #type(text: string): void {
@@ -120,7 +131,7 @@ export class Viewer {
 
   async #skipAhead(): Promise<void> {
     const input = this.#input;
-    await input?.sent;
+    await this.#sent;
     await new Promise((resume) => setTimeout(resume, interruptMs));
     if (input && input === this.#input) this.feed.restart();
   }
@@ -128,6 +139,6 @@ export class Viewer {
   #send(bytes: Uint8Array): void {
     const input = this.#input;
     // Where the input breaks, so does the output, and the feed tells of that.
-    if (input) input.sent = input.sent.then(() => input.stream.write(bytes)).catch(() => {});
+    if (input) this.#sent = this.#sent.then(() => input.write(bytes)).catch(() => {});
   }
 }

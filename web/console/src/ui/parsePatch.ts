@@ -9,7 +9,7 @@ export interface Line {
 
 export interface FilePatch {
   path: string;
-  /** What happened to the file apart from its lines, such as "new" or "binary". */
+  /** What happened to the file apart from its lines, such as "added" or "binary". */
   notes: string[];
   added: number;
   deleted: number;
@@ -27,7 +27,7 @@ function unquote(name: string): string {
 
 function readHeader(file: FilePatch, line: string): void {
   const [, key, value = ''] = /^(new file|deleted file|rename from|rename to|new mode|Binary files|GIT binary) (.*)/s.exec(line) ?? [];
-  if (key === 'new file') file.notes.push('new');
+  if (key === 'new file') file.notes.push('added');
   else if (key === 'deleted file') file.notes.push('deleted');
   else if (key === 'rename from') file.notes.push(`renamed from ${unquote(value)}`);
   else if (key === 'rename to') file.path = unquote(value);

@@ -37,7 +37,7 @@ export function Changes({ session }: { session: Session }) {
 
 function CopyLink({ sandbox }: { sandbox: string }) {
   const { data } = useCall('sandbox.show', { sandbox });
-  return data?.cow && <a className="link" href={href('sandboxes', sandbox)}>It works on a copy: see the changes in its sandbox</a>;
+  return data?.cow && <a className="link" href={href('sandboxes', sandbox, 'changes')}>It works on a copy: see the changes in its sandbox</a>;
 }
 
 function Worktree({ session }: { session: Session }) {

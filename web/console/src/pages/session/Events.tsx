@@ -10,15 +10,16 @@ import { Await, Note } from '../../ui/Note.tsx';
 const limit = 500;
 
 /** The fields that say the most, of whatever kind of event has them. */
-const telling = ['argv', 'command', 'status', 'activity', 'activityReason', 'state', 'branch', 'how', 'into', 'host', 'subject'];
+const telling = ['argv', 'status', 'activity', 'activityReason', 'state', 'branch', 'how', 'into', 'host', 'subject'];
 
 function summary({ type, data }: Event): string {
   const fields = (data ?? {}) as Record<string, unknown>;
   if (type === 'session.resized') return `${Number(fields.cols)}×${Number(fields.rows)}`;
+  if (type === 'session.started') return joinWords((data as Session).command);
   const { exitCode, signal } = fields;
   return [...telling.map((key) => fields[key]), typeof exitCode === 'number' && `exit ${exitCode}`, signal]
     .map((value) => (Array.isArray(value) ? joinWords(value.map(String)) : value))
-    .filter((value) => typeof value === 'string' && value !== '')
+    .filter((value) => typeof value === 'string' && value !== '' && value !== 'unknown')
     .join(' · ');
 }
 
