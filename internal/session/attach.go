@@ -123,9 +123,12 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 			}
 		})
 	}
-	typed := make(chan error, 1)
+	typed := make(chan struct{})
 	if in != nil {
-		s.work.Go(func() { typed <- splice(input, in) })
+		s.work.Go(func() {
+			defer close(typed)
+			_ = splice(input, in) // both streams are told of a failure
+		})
 	}
 	s.work.Go(func() {
 		outputs.Wait()
