@@ -112,6 +112,24 @@ test('null is the end of input for every later read, also in the middle of a lin
   expect(seen).toEqual({ ends: ['7\n0\n', 'one\r\ntwo7\r\n0\r\n'], polls: 8 });
 });
 
+test('input that is always ready leaves the page running', async ({ page }) => {
+  await boot(page);
+  const { out, longest } = await page.evaluate(async () => {
+    // A run of calls is those with no task between them.
+    let [run, longest] = [0, 0];
+    const { port1, port2 } = new MessageChannel();
+    port2.onmessage = () => (run = 0);
+    rig.kernel.onStreamIn(() => {
+      if (run++ === 0) port1.postMessage(null);
+      longest = Math.max(longest, run);
+      return Promise.resolve(run > 10_000 ? null : Uint8Array.of(121, 10));
+    });
+    return { out: (await (await rig.sh('head -n 1000 | wc -l', true)).done).out, longest };
+  });
+  expect(out).toBe('1000\n');
+  expect(longest).toBeLessThan(10_000);
+});
+
 test('a handler that fails is reported, and stops nothing', async ({ page }) => {
   await boot(page);
   const seen = await page.evaluate(async () => {

@@ -53,7 +53,11 @@ export class Client extends Shorthands {
     // The time comes first, so that the daemon's index of these grows only at its end.
     const reads = Object.hasOwn(methods, method) && !methods[method].changes;
     const idempotencyKey = reads ? undefined : `brief:${Date.now().toString(16).padStart(11, '0')}${randomId()}`;
-    return this.#persist(options, (session, left) => session.call(method, params, { ...left, idempotencyKey }) as Promise<Result<M>>);
+    const attempt = (session: KernelSession, left: Patience) => session.call(method, params, { ...left, idempotencyKey }) as Promise<Result<M>>;
+    if (typeof (params as { input?: unknown } | undefined)?.input !== 'number') return this.#persist(options, attempt);
+    // On another connection, that id would name another stream.
+    const { open } = this.#connector;
+    return open ? attempt(open, options) : Promise.reject(new KernelError('closed', "the connection was lost, and the call's input with it"));
   }
 
   /** Calls a method for the stream that its result names, and sets `stream` where that is a parameter. */

@@ -31,7 +31,10 @@ function originOf(url: string | undefined = globalThis.location?.origin): string
 async function openSocket(url: string, protocols: string[]): Promise<SocketLike> {
   if (typeof WebSocket !== 'undefined') return new WebSocket(url, protocols);
   const name = 'ws'; // Node 20 has no WebSocket. Bundlers do not follow a variable.
-  const ws = (await import(/* @vite-ignore */ name)) as { WebSocket: new (url: string, protocols: string[]) => SocketLike };
+  const ws = (await import(/* @vite-ignore */ name).catch((cause: unknown) => {
+    const message = 'this Node has no WebSocket; run `npm install ws`, start it with --experimental-websocket, or use Node 22';
+    throw new KernelError('unavailable', message, { retryable: false, cause });
+  })) as { WebSocket: new (url: string, protocols: string[]) => SocketLike };
   return new ws.WebSocket(url, protocols);
 }
 
@@ -60,6 +63,11 @@ export class Connector {
     queueMicrotask(() => void this.#run().catch((thrown) => this.#finish('closed', asKernelError(thrown))));
   }
 
+  /** The connection that is open now. */
+  get open(): KernelSession | undefined {
+    return this.state === 'open' && !this.#session?.closed ? this.#session : undefined;
+  }
+
   /** Returns the open connection, as soon as there is one. */
   connection(patience: Patience): Promise<KernelSession> {
     return new Promise((resolve, reject) => {
@@ -70,8 +78,8 @@ export class Connector {
         else resolve(outcome);
       };
       const look = () => {
-        if (this.#error) settle(this.#error);
-        else if (this.state === 'open' && this.#session && !this.#session.closed) settle(this.#session);
+        const outcome = this.#error ?? this.open;
+        if (outcome) settle(outcome);
       };
       scope.add(watch(`connecting to the berth daemon at ${this.origin}`, patience, settle));
       scope.add(this.onState.add(look));

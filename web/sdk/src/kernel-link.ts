@@ -20,7 +20,7 @@ export class Link {
     const connector = new Connector({ url: new URL(kernelUrl, base).href, token });
     connector.onState.add((state) => state === 'waiting' && connector.close());
     const session = await connector.connection({}).catch((error: unknown) => {
-      if (connector.state === 'unauthorized') throw error;
+      if (asKernelError(error).wireCode !== 'closed') throw error; // it says why
       const wayOut = 'start it with `berth web`, and add --allow-origin for a page from elsewhere';
       throw new KernelError('unavailable', `cannot connect to berth at ${connector.origin}; ${wayOut}`, { cause: error });
     });

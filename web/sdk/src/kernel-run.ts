@@ -3,9 +3,10 @@
 // The order is: SessionStarted; then output and process events, each in its own order; then SessionEnded, once
 // the handlers have been given the last byte. The stream closes when they have acknowledged that byte.
 import type { Output, ProcessEvent, Session } from './api.ts';
-import { asKernelError } from './errors.ts';
+import { asKernelError, KernelError } from './errors.ts';
 import type { ExitResult, Handlers } from './kernel-events.ts';
 import type { Link } from './kernel-link.ts';
+import { pause } from './time.ts';
 import type { OutboundStream } from './wire/outbound.ts';
 
 export interface RunOptions {
@@ -24,6 +25,9 @@ interface Progress {
   given: number;
   held: boolean;
 }
+
+/** Input pauses for a round trip after this many pieces, or a handler that never waits would freeze the page. */
+const INPUT_BURST = 256;
 
 export class Run {
   readonly sid: number;
@@ -125,8 +129,8 @@ export class Run {
   }
 
   async #feed(input: OutboundStream): Promise<void> {
-    const { handlers, written } = this.#options;
-    while (!this.#closed) {
+    const { link, handlers, written } = this.#options;
+    for (let pieces = 1; !this.#closed; pieces++) {
       const data = await handlers.guard(async () => {
         const given = await handlers.stdin?.(this.stream);
         if (given === null || given instanceof Uint8Array) return given;
@@ -136,22 +140,25 @@ export class Run {
       await Promise.all([written(), this.#resized]);
       if (this.#closed) return;
       if (!data) return input.end();
-      if (data.length === 0) await new Promise((resolve) => setTimeout(resolve)); // or a handler that never waits would freeze the page
+      if (data.length === 0) await pause(0);
       try {
         await input.write(data);
       } catch {
         return; // the program has closed its input, or has ended
       }
+      // Not a timer, which a hidden tab slows to one a second.
+      if (pieces % INPUT_BURST === 0) await this.#try(link.call('daemon.status', {}));
     }
   }
 
   async #followEvents(): Promise<void> {
-    const { link } = this.#options;
+    const { link, handlers } = this.#options;
     for (let after = this.#options.cursor; ; ) {
       const page = await link.call('events.list', { ...this.#target, after, wait: true }, this.#failed.signal);
       for (const { type, data } of page.events) {
         if (this.#ended) return;
         if (type === 'process.started' || type === 'process.exited') this.#tell(type, data as ProcessEvent);
+        if (type === 'process.missed') handlers.error(new KernelError('output_dropped', `some process events of session ${this.sid} were lost`));
         if (type === 'session.lost') throw new Error('the session was lost with its holder');
         if (type === 'session.ended') {
           this.#exit = data as Session;

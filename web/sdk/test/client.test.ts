@@ -77,6 +77,19 @@ test('a call whose answer is lost is not done again', async ({ berth }) => {
   expect(await client.session.list({ all: true })).toMatchObject([{ id }]);
 });
 
+test('a call that names a stream is not sent on the next connection', async ({ berth }) => {
+  const client = await connect(berth);
+  const { id: session } = await client.session.run({ command: ['cat'], mode: 'pipe', cwd: berth.work });
+  const first = await client.connection();
+  const input = Number(first.openOutboundStream().streamId);
+  const attach = () => client.session.attach({ session, input }).catch((error: KernelError) => error.wireCode);
+  const underWay = attach();
+  first.dispose();
+  const late = attach();
+  expect((await client.connection()).openOutboundStream().streamId).toBe(String(input));
+  expect([await underWay, await late]).toEqual(['closed', 'closed']);
+});
+
 test('follow skips and repeats nothing when the daemon is killed', async ({ berth }) => {
   const client = await connect(berth);
   await berth.run('run', '--name', 'before', '--', 'cat');

@@ -50,3 +50,12 @@ test('it type-checks, and runs in Node until the client is closed', { timeout: 3
   await run(berth.work, join(web, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022', 'main.mts');
   expect(await run(berth.work, process.execPath, 'main.mjs')).toBe('42 function\npacked\n');
 });
+
+test('a lone copy of /kernel.js says what a Node without WebSocket needs', async ({ berth }) => {
+  const { origin, token } = await berth.web();
+  await writeFile(join(berth.work, 'kernel.mjs'), await (await fetch(`${origin}/kernel.js`)).text());
+  const script = `delete globalThis.WebSocket;
+    import('./kernel.mjs').then(({ Kernel }) => new Kernel('${origin}', '${token}').start()).catch((error) => console.log(error.message))`;
+  const { stdout } = await promisify(execFile)(process.execPath, ['-e', script], { cwd: berth.work, env: berth.env, timeout: 30_000 });
+  expect(stdout).toContain('npm install ws');
+});
