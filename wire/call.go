@@ -14,7 +14,10 @@ const maxKeyLength = 128
 // A CallOption adjusts one call.
 type CallOption func(*callOptions)
 
-type callOptions struct{ key string }
+type callOptions struct {
+	key     string
+	members []member
+}
 
 // WithIdempotencyKey makes a call safe to repeat; see [Dedup]. A key has at most
 // 128 characters, and the empty key is none. A call with a key is refused
@@ -24,8 +27,9 @@ func WithIdempotencyKey(key string) CallOption {
 }
 
 type outcome struct {
-	result json.RawMessage
-	err    error
+	result  json.RawMessage
+	err     error
+	barrier <-chan struct{} // if set, the caller waits for it
 }
 
 type pendingCall struct {
@@ -52,6 +56,9 @@ func (p *Peer) Call(ctx context.Context, method string, params, result any, opts
 	for _, opt := range opts {
 		opt(&o)
 	}
+	if err := m.addMembers(o.members); err != nil {
+		return err
+	}
 	if o.key != "" {
 		if remote == nil {
 			return needsHandshake("an idempotency key")
@@ -77,16 +84,35 @@ func (p *Peer) Call(ctx context.Context, method string, params, result any, opts
 // notifications one at a time, in order. Notify blocks only while that side is
 // far behind in reading, and until the peer ends at the latest.
 func (p *Peer) Notify(method string, params any) error {
+	return p.NotifyContext(context.Background(), method, params)
+}
+
+// NotifyContext is [Peer.Notify] that gives up, having sent nothing, when ctx
+// ends. A notification cannot have an idempotency key.
+func (p *Peer) NotifyContext(ctx context.Context, method string, params any, opts ...CallOption) error {
 	remote, limit := p.terms()
 	m, err := newRequest(method, params, remote)
 	if err != nil {
+		return err
+	}
+	var o callOptions
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if o.key != "" {
+		return Errorf(CodeInvalidArgument, "a notification cannot have an idempotency key")
+	}
+	if err := m.addMembers(o.members); err != nil {
 		return err
 	}
 	msg := m.encode()
 	if len(msg) > limit {
 		return tooLarge("the notification", limit)
 	}
-	p.out.waitRoom(p.Done())
+	p.out.waitRoom(ctx.Done()) // the end of the peer wakes it too
+	if err := ctx.Err(); err != nil {
+		return asError(err, CodeCanceled)
+	}
 	return p.out.send(msg)
 }
 
@@ -143,7 +169,7 @@ func (p *Peer) roundTrip(ctx context.Context, m *message, check func(outcome) er
 
 	select {
 	case o := <-call.reply:
-		return o.result, o.err
+		return p.awaitBarrier(ctx, o)
 	case <-ctx.Done():
 	}
 	e := asError(ctx.Err(), CodeCanceled)
@@ -192,5 +218,6 @@ func (p *Peer) receiveResponse(rawID json.RawMessage, o outcome) {
 	if call.check != nil {
 		o.err = call.check(o)
 	}
+	o.barrier = p.barrier()
 	call.reply <- o
 }

@@ -101,7 +101,7 @@ func (d *Dedup) join(h Handler, req *Request, content uint64) (*operation, error
 		own := *req
 		req.Peer.work.Go(func() {
 			result, err := invoke(ctx, h, &own)
-			d.finish(key, op, outcome{result, err})
+			d.finish(key, op, outcome{result: result, err: err})
 		})
 	}
 	op.callers++

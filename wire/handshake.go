@@ -66,6 +66,9 @@ func (p *Peer) Handshake(ctx context.Context) (Hello, error) {
 	if h, ok := p.Remote(); ok {
 		return h, nil
 	}
+	if p.dialect != nil {
+		return Hello{}, Errorf(CodeHandshake, "a peer with a dialect has no handshake")
+	}
 	params, err := marshal(p.hello)
 	if err != nil {
 		return Hello{}, Errorf(CodeInvalidArgument, "encode the hello: %w", err)

@@ -29,11 +29,15 @@ type message struct {
 	version, id, method, params json.RawMessage
 	timeout, key                json.RawMessage
 	result, err                 json.RawMessage
+
+	object []byte // all of a message that was received
+	extra  []byte // further members to send, each after a comma
 }
 
 // splitMessage takes an object apart without decoding its members, so that
 // parameters and results are decoded once, by whoever knows their type.
 func splitMessage(object []byte) (m message) {
+	m.object = object
 	var name []byte
 	for v := range values(object) {
 		if name == nil {
@@ -219,14 +223,14 @@ func (m *message) encode() []byte {
 		{`,"result":`, m.result},
 		{`,"error":`, m.err},
 	}
-	b := make([]byte, 0, 128+len(m.params)+len(m.result)+len(m.err))
+	b := make([]byte, 0, 128+len(m.params)+len(m.result)+len(m.err)+len(m.extra))
 	b = append(b, `{"jsonrpc":"2.0"`...)
 	for _, member := range members {
 		if member.value != nil {
 			b = append(append(b, member.prefix...), member.value...)
 		}
 	}
-	return append(b, '}')
+	return append(append(b, m.extra...), '}')
 }
 
 // notification encodes one of the protocol's own notifications.

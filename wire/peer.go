@@ -46,6 +46,9 @@ type Options struct {
 
 	// OnEvent is a listener that is in place before the first message is read.
 	OnEvent func(Event)
+
+	// Dialect, if set, keeps the peer to plain JSON-RPC for good.
+	Dialect *Dialect
 }
 
 // A Peer is one end of a connection. Both ends can do everything.
@@ -56,6 +59,7 @@ type Peer struct {
 	accept   func(Hello) error
 	limits   Limits
 	dedup    *Dedup
+	dialect  *Dialect
 	out      outbox
 
 	ctx       context.Context // ends with the peer; the cause is Err
@@ -79,7 +83,8 @@ type Peer struct {
 	calls      map[uint64]pendingCall
 	callErr    error // why no response can come any more
 	serving    int
-	cancels    map[string]*inboundCall // by request id
+	cancels    map[string]*inboundCall  // by request id
+	lanes      map[string]chan struct{} // closed when the last call in each has been served
 	lastStream uint32
 	writers    map[uint32]*Writer
 	readers    map[uint32]*Reader
@@ -105,6 +110,7 @@ func NewPeer(conn io.ReadWriteCloser, opts *Options) *Peer {
 		accept:   opts.Accept,
 		limits:   opts.Limits.withDefaults(),
 		dedup:    opts.Dedup,
+		dialect:  opts.Dialect,
 		released: make(chan struct{}),
 		handlers: map[string]*Handler{},
 		calls:    map[uint64]pendingCall{},
@@ -237,7 +243,9 @@ func (p *Peer) answerThenEnd(err *Error) {
 		p.out.waitFlushed(p.Done())
 		p.end(err, nil)
 	}()
-	if awaitHangUp(p.conn) {
+	if p.dialect != nil {
+		p.endAfter(dialectGrace, err)
+	} else if awaitHangUp(p.conn) {
 		p.end(err, nil)
 	} else {
 		p.endAfter(halfCloseGrace, err)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -90,16 +91,22 @@ func (p *Peer) readFrame(in *input) error {
 func (p *Peer) refuseOversized(start []byte) {
 	m := splitPrefix(start[:min(len(start), p.limits.Message, 1<<10)])
 	id, _ := m.replyID()
+	if p.dialect != nil && !m.isDialectCall() && !m.isDialectResponse() {
+		p.dialect.noise(bytes.Clone(start[:min(len(start), 1<<10)]))
+		return
+	}
 	if m.isResponse() {
 		p.receiveResponse(id, outcome{err: tooLarge("the response", p.limits.Message)})
 		return
 	}
-	p.out.post(response(id, nil, tooLarge("the message", p.limits.Message)))
+	p.refuse(nil, id, tooLarge("the message", p.limits.Message))
 }
 
 func (p *Peer) receiveLine(line []byte) {
 	switch {
 	case len(line) == 0:
+	case p.dialect != nil:
+		p.receiveDialect(line)
 	case !json.Valid(line):
 		p.refuse(nil, json.RawMessage(null), Errorf(CodeParse, "the line is not valid JSON"))
 	case line[0] == '[':

@@ -24,6 +24,18 @@ type Request struct {
 	Params         json.RawMessage // nil if absent or null
 	IdempotencyKey string
 	Peer           *Peer
+
+	object []byte // the whole message
+	after  func()
+}
+
+// AfterReply has f run once the response to a call is on its way, so that f may
+// close the peer without losing it. Only the handler may call AfterReply. It does
+// nothing for a notification, or for a call with an idempotency key.
+func (r *Request) AfterReply(f func()) {
+	if r.IdempotencyKey == "" {
+		r.after = f
+	}
 }
 
 // Handle registers the handler of a method until remove is called. A method has
@@ -87,29 +99,32 @@ func (p *Peer) receiveRequest(m *message, b *batch) {
 	case p.remote == nil && !structured(m.params):
 		invalid("the parameters must be an object or an array")
 	case m.id == nil:
-		p.receiveNotification(method, m.params)
+		p.receiveNotification(method, m.params, m.object)
 	case m.key != nil && !validKey(key):
 		invalid("an idempotency key must be a string of 1 to " + strconv.Itoa(maxKeyLength) + " characters")
 	case m.timeout != nil && strings.IndexByte("-0123456789", m.timeout[0]) < 0:
 		invalid("timeoutMs must be a number")
 	case method == methodHandshake && b != nil:
 		invalid("a handshake cannot be part of a batch")
-	case method == methodHandshake:
+	case method == methodHandshake && p.dialect == nil:
 		p.answerHandshake(id, m.params)
 	default:
-		c := &inboundCall{Request: Request{method, m.params, key, p}, id: id, batch: b}
+		c := &inboundCall{Request: Request{Method: method, Params: m.params, IdempotencyKey: key, Peer: p, object: m.object}, id: id, batch: b}
 		if err := p.startCall(c, m.timeout); err != nil {
 			p.refuse(b, id, err)
 		}
 	}
 }
 
-func (p *Peer) receiveNotification(method string, params json.RawMessage) {
+func (p *Peer) receiveNotification(method string, params json.RawMessage, object []byte) {
 	if h := p.handler(method); h != nil {
-		p.enqueue(len(method)+len(params), func() {
+		p.enqueue(len(object), func() {
 			ctx, cancel := context.WithCancel(p.ctx)
 			defer cancel()
-			_, _ = invoke(ctx, h, &Request{Method: method, Params: params, Peer: p}) // there is nobody to tell
+			if p.dialect != nil {
+				ctx = context.WithValue(ctx, inboxTurn{}, p)
+			}
+			_, _ = invoke(ctx, h, &Request{Method: method, Params: params, Peer: p, object: object}) // there is nobody to tell
 		})
 	} else if p.remote != nil {
 		p.receiveControl(method, params)
@@ -121,7 +136,7 @@ func (p *Peer) refuse(b *batch, id json.RawMessage, err error) {
 	if b != nil {
 		b.add(id, nil, err)
 	} else {
-		p.out.post(response(id, nil, err))
+		p.out.post(response(id, nil, p.ownError(err)))
 	}
 }
 
@@ -130,6 +145,7 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 	if h == nil {
 		return Errorf(CodeMethodNotFound, "method %.200q not found", c.Method)
 	}
+	lane := p.laneOf(&c.Request)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err != nil {
@@ -150,6 +166,9 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 			return asError(context.DeadlineExceeded, CodeDeadline)
 		}
 		ctx, c.cancel = context.WithTimeout(ctx, fromMillis(ms))
+	}
+	if lane != "" {
+		h = p.inLane(lane, h)
 	}
 	p.serving++
 	p.cancels[string(c.id)] = c
@@ -187,11 +206,14 @@ func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
 	} else {
 		_, limit := p.terms()
 		if msg = response(c.id, result, err); len(msg) > limit {
-			msg = response(c.id, nil, tooLarge("the response", limit))
+			msg = response(c.id, nil, p.ownError(tooLarge("the response", limit)))
 		}
 	}
 	if msg != nil {
 		_ = p.out.send(msg) // fails only if the caller is gone
+	}
+	if c.after != nil {
+		c.after()
 	}
 }
 
