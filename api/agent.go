@@ -38,6 +38,7 @@ type ActivityChange struct {
 	Reason   string    `json:"activityReason"`
 	Source   string    `json:"activitySource"`
 	Question *Question `json:"question,omitempty"`
+	At       time.Time `json:"activityAt,omitzero"` // since when it has had this activity and question
 }
 
 // Error codes for agents.
@@ -123,6 +124,8 @@ type AnswerParams struct {
 	Op
 	Session string `json:"session"`
 	Choice  string `json:"choice"`
+	// QuestionID makes the answer fail with conflict, if the agent has gone on to another question.
+	QuestionID string `json:"questionId,omitempty"`
 }
 
 // HistoryParams selects the newest entries before BeforeSeq, or those that hold Search, whatever its case.

@@ -100,14 +100,14 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Sessions:", []*cobra.Command{
-			a.runCommand(), a.attachCommand(), a.lsCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
+			a.runCommand(), a.attachCommand(), a.lsCommand(), a.topCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
 			a.stopCommand(), a.signalCommand(), a.restartCommand(), a.rmCommand(), a.pruneCommand(),
 		}},
 		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},
 		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
-		{"berth itself:", []*cobra.Command{a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
+		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -20,6 +20,7 @@ import (
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
+	"github.com/berth/berth/internal/web"
 	"github.com/berth/berth/wire"
 )
 
@@ -72,6 +73,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		return err
 	}
 	dispatch.Bind(table, api.EventsList, log.List)
+	dispatch.Bind(table, api.EventsRecent, log.Recent)
 	dispatch.Bind(table, api.DaemonStatus, func(context.Context, api.Empty) (api.Daemon, error) {
 		return api.Daemon{Running: true, PID: new(os.Getpid()), Socket: socket, Version: new(version.String())}, nil
 	})
@@ -79,6 +81,13 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		time.AfterFunc(stopDelay, stop)
 		return api.Empty{}, nil
 	})
+
+	door, err := web.New(db, table)
+	if err != nil {
+		return err
+	}
+	defer door.Close()
+	door.Resume()
 
 	server := newServer(table, sessions)
 	defer server.close()

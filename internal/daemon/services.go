@@ -3,7 +3,9 @@ package daemon
 import (
 	"slices"
 
+	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/agent"
+	"github.com/berth/berth/internal/attention"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
@@ -14,6 +16,7 @@ import (
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/web"
 )
 
 func schemas() []store.Schema {
@@ -29,6 +32,9 @@ func schemas() []store.Schema {
 		sandbox.Schema,
 		sandbox.LayerSchema,
 		sandbox.NetworkSchema,
+		attention.Schema,
+		access.Schema,
+		web.Schema,
 	}
 }
 
@@ -56,7 +62,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
 
-	services := []service{sandboxes, sessions, branches, post, agents}
+	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()
