@@ -90,6 +90,8 @@ func (r *reference) name(t reflect.Type) string {
 			r.types = append(r.types, t)
 		}
 		return t.Name()
+	case reflect.Interface:
+		return "JSON"
 	case reflect.String:
 		return "string"
 	case reflect.Bool:

@@ -54,6 +54,8 @@ func TestReferenceTypeScript(t *testing.T) {
 	// No method names the data of these events, or this stream's meta.
 	ts.name(reflect.TypeFor[api.ProcessEvent]())
 	ts.name(reflect.TypeFor[api.ExecStream]())
+	ts.name(reflect.TypeFor[api.PluginEvent]())
+	ts.name(reflect.TypeFor[api.CompanyEvent]())
 	for i := 0; i < len(ts.types); i++ { // declaring one may name more
 		ts.declare(ts.types[i])
 	}

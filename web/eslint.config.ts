@@ -9,8 +9,8 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.recommendedTypeChecked,
   { languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } } },
-  // It has packages of its own, so the Go test that installs them checks its types.
-  { files: ['internal/vt/testdata/**'], extends: [ts.configs.disableTypeChecked] },
+  // These have packages of their own, so the Go tests that install them check their types.
+  { files: ['internal/vt/testdata/**', 'internal/plugintest/testdata/**'], extends: [ts.configs.disableTypeChecked] },
   {
     // berth erases this file's types itself, and knows no casts for what require returns.
     files: ['**/node-proxy.cts'],

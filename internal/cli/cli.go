@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/internal/keeper"
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/layer"
+	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/version"
@@ -41,6 +42,8 @@ func Main() int {
 		return keeper.Runner(runner.Main)
 	case layer.CopierName:
 		return layer.Main()
+	case minder.Name:
+		return minder.Main()
 	case proctree.DaemonName:
 		if err := launcher.Started(daemon.Run); err != nil {
 			fmt.Fprintln(os.Stderr, "berth:", err)
@@ -107,6 +110,7 @@ func (a *app) root() *cobra.Command {
 		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
+		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.companyCommand()}},
 		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -7,10 +7,12 @@ import (
 	"github.com/berth/berth/internal/agent"
 	"github.com/berth/berth/internal/attention"
 	"github.com/berth/berth/internal/branch"
+	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
+	"github.com/berth/berth/internal/pluginhost"
 	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/secret"
@@ -20,7 +22,7 @@ import (
 )
 
 func schemas() []store.Schema {
-	return []store.Schema{
+	return append([]store.Schema{
 		events.Schema,
 		dispatch.Schema,
 		session.Schema,
@@ -35,7 +37,8 @@ func schemas() []store.Schema {
 		attention.Schema,
 		access.Schema,
 		web.Schema,
-	}
+		company.Schema,
+	}, pluginhost.Schemas()...)
 }
 
 // A service is made and joined to the others first, and then started.
@@ -61,8 +64,13 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	branches.SetSandboxes(sandboxes)
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
+	companies := company.New(db, log)
+	companies.Bind(table)
+	plugins := pluginhost.New(pluginhost.Deps{
+		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions,
+	})
 
-	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper()}
+	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

@@ -20,6 +20,12 @@ export interface Methods<O = never> {
     /** For a hook: tells that it has passed its mail to the agent. */
     hookDone(params: HookDoneParams, options?: O): Promise<Empty>;
   };
+  company: {
+    /** Adds a company. No plugin is enabled for it yet. */
+    add(params: CompanyAddParams, options?: O): Promise<Company>;
+    /** Lists the companies, oldest first. The first is the default one, which always exists. */
+    list(params: Empty, options?: O): Promise<Company[]>;
+  };
   daemon: {
     /** Describes the daemon. */
     status(params: Empty, options?: O): Promise<Daemon>;
@@ -111,6 +117,40 @@ export interface Methods<O = never> {
     detach(params: DetachParams, options?: O): Promise<Empty>;
     /** Returns a session with the socket of its holder, which serves session.attach, view, detach and ack without the daemon. */
     locate(params: Target, options?: O): Promise<Location>;
+  };
+  plugin: {
+    /** Lists the plugins in order of id. */
+    list(params: Empty, options?: O): Promise<Plugin[]>;
+    /** Returns one plugin. */
+    show(params: PluginRef, options?: O): Promise<Plugin>;
+    /** Enables a plugin, and with company, adds that to its companies. It returns once the worker is ready or has failed. */
+    enable(params: PluginSwitchParams, options?: O): Promise<Plugin>;
+    /** Stops a plugin, or with company, takes only that from its companies. Its data and config stay. */
+    disable(params: PluginSwitchParams, options?: O): Promise<Plugin>;
+    /** Starts a plugin's worker afresh, with a new budget of restarts. It returns once that is ready or has failed. */
+    restart(params: PluginChangeParams, options?: O): Promise<Plugin>;
+    /** Sets whether a plugin runs with no sandbox, and restarts its worker if that is a change. */
+    trust(params: PluginTrustParams, options?: O): Promise<Plugin>;
+    /** Stops a plugin, and deletes its package, config and data. */
+    remove(params: PluginRemoveParams, options?: O): Promise<Plugin>;
+    /** Grants a capability that the plugin's manifest asks for. */
+    grant(params: PluginCapabilityParams, options?: O): Promise<Plugin>;
+    /** Takes a capability away. Calls in flight that need it fail. */
+    revoke(params: PluginCapabilityParams, options?: O): Promise<Plugin>;
+    /** Returns a plugin's config for a company, by default the default one. */
+    config(params: PluginCompanyRef, options?: O): Promise<PluginConfig>;
+    /** Checks a company's config against the manifest's schema and with the worker, saves it, and tells the worker. */
+    configure(params: PluginConfigureParams, options?: O): Promise<PluginConfig>;
+    /** Returns the newest lines of a plugin's log that follow a cursor, oldest first. With wait, it returns once there is one. */
+    logs(params: PluginLogsParams, options?: O): Promise<PluginLogPage>;
+    /** Asks a plugin's worker how it is. */
+    health(params: PluginRef, options?: O): Promise<PluginHealth>;
+    /** Returns what one of a plugin's data handlers gives. */
+    data(params: PluginCallParams, options?: O): Promise<unknown>;
+    /** Performs one of a plugin's actions as the caller, and returns its result. */
+    action(params: PluginCallParams, options?: O): Promise<unknown>;
+    /** Installs a plugin for the default company, and returns once its worker is ready or has failed. */
+    install(params: PluginInstallParams, options?: O): Promise<Plugin>;
   };
   project: {
     /** Registers an existing folder as a project. */
@@ -222,6 +262,8 @@ export interface Signatures {
   'agent.report': { params: Report; result: Empty };
   'agent.hook': { params: HookParams; result: HookResult };
   'agent.hookDone': { params: HookDoneParams; result: Empty };
+  'company.add': { params: CompanyAddParams; result: Company };
+  'company.list': { params: Empty; result: Company[] };
   'daemon.status': { params: Empty; result: Daemon };
   'daemon.stop': { params: Empty; result: Empty };
   'events.list': { params: EventsParams; result: EventPage };
@@ -245,6 +287,22 @@ export interface Signatures {
   'session.offsets': { params: Target; result: Offsets };
   'session.ack': { params: AckParams; result: Empty };
   'session.expect': { params: ExpectParams; result: Match };
+  'plugin.list': { params: Empty; result: Plugin[] };
+  'plugin.show': { params: PluginRef; result: Plugin };
+  'plugin.enable': { params: PluginSwitchParams; result: Plugin };
+  'plugin.disable': { params: PluginSwitchParams; result: Plugin };
+  'plugin.restart': { params: PluginChangeParams; result: Plugin };
+  'plugin.trust': { params: PluginTrustParams; result: Plugin };
+  'plugin.remove': { params: PluginRemoveParams; result: Plugin };
+  'plugin.grant': { params: PluginCapabilityParams; result: Plugin };
+  'plugin.revoke': { params: PluginCapabilityParams; result: Plugin };
+  'plugin.config': { params: PluginCompanyRef; result: PluginConfig };
+  'plugin.configure': { params: PluginConfigureParams; result: PluginConfig };
+  'plugin.logs': { params: PluginLogsParams; result: PluginLogPage };
+  'plugin.health': { params: PluginRef; result: PluginHealth };
+  'plugin.data': { params: PluginCallParams; result: unknown };
+  'plugin.action': { params: PluginCallParams; result: unknown };
+  'plugin.install': { params: PluginInstallParams; result: Plugin };
   'session.previews': { params: PreviewsParams; result: Preview[] };
   'project.add': { params: ProjectParams; result: Project };
   'project.list': { params: Empty; result: Project[] };
@@ -322,6 +380,8 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'agent.report': { permission: 'self', changes: false },
   'agent.hook': { permission: 'self', changes: true },
   'agent.hookDone': { permission: 'self', changes: false },
+  'company.add': { permission: 'admin', changes: true },
+  'company.list': { permission: 'observe', changes: false },
   'daemon.status': { permission: 'observe', changes: false },
   'daemon.stop': { permission: 'admin', changes: false },
   'events.list': { permission: 'observe', changes: false },
@@ -345,6 +405,22 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'session.offsets': { permission: 'observe', changes: false },
   'session.ack': { permission: 'control', changes: false },
   'session.expect': { permission: 'observe', changes: false },
+  'plugin.list': { permission: 'observe', changes: false },
+  'plugin.show': { permission: 'observe', changes: false },
+  'plugin.enable': { permission: 'admin', changes: true },
+  'plugin.disable': { permission: 'admin', changes: true },
+  'plugin.restart': { permission: 'admin', changes: true },
+  'plugin.trust': { permission: 'admin', changes: true },
+  'plugin.remove': { permission: 'admin', changes: true },
+  'plugin.grant': { permission: 'admin', changes: true },
+  'plugin.revoke': { permission: 'admin', changes: true },
+  'plugin.config': { permission: 'admin', changes: false },
+  'plugin.configure': { permission: 'admin', changes: true },
+  'plugin.logs': { permission: 'admin', changes: false },
+  'plugin.health': { permission: 'admin', changes: false },
+  'plugin.data': { permission: 'admin', changes: false },
+  'plugin.action': { permission: 'admin', changes: false },
+  'plugin.install': { permission: 'admin', changes: true },
   'session.previews': { permission: 'observe', changes: false },
   'project.add': { permission: 'admin', changes: true },
   'project.list': { permission: 'observe', changes: false },
@@ -544,6 +620,30 @@ export interface HookResult {
 /** HookDoneParams names the mail that a hook has printed. */
 export interface HookDoneParams {
   ids: string[];
+}
+
+/** CompanyAddParams is a company to add. */
+export interface CompanyAddParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+  description?: string;
+}
+
+/** A Company has Paperclip's field names. */
+export interface Company {
+  id: string;
+  name: string;
+  description: string | null;
+  /** active, paused or archived */
+  status: string;
+  /** starts the identifiers of its issues */
+  issuePrefix: string;
+  default: boolean;
+  createdAt: string;
+  updatedAt: string;
 }
 
 /** Daemon describes a home's daemon. PID and Version are null when none runs. */
@@ -1208,6 +1308,166 @@ export interface Location {
   socket?: string;
 }
 
+/** A Plugin is an installed plugin. */
+export interface Plugin {
+  /** the manifest's */
+  id: string;
+  /** this installation's */
+  uuid: string;
+  version: string;
+  displayName: string;
+  status: PluginStatus;
+  error?: string;
+  /** when a failed worker starts again; absent if it will not */
+  retryAt?: string;
+  /** the worker's, on the host */
+  pid: number | null;
+  health: PluginHealth | null;
+  /** after failures, since the owner or the daemon last started it */
+  restarts: number;
+  /** it runs with no sandbox */
+  trusted: boolean;
+  /** what it was installed from */
+  source: string;
+  /** Capabilities are those that the manifest asks for, and Granted those of them that it has. */
+  capabilities: string[];
+  granted: string[];
+  /** those that it is enabled for */
+  companies: PluginCompany[];
+  /** network rules, as for a sandbox */
+  allow: string[];
+  folders: PluginFolder[];
+  /** as the running worker lists them */
+  supportedMethods: string[];
+  manifest: unknown;
+  installedAt: string;
+  updatedAt: string;
+}
+
+/** A PluginRef names a plugin. */
+export interface PluginRef {
+  plugin: string;
+}
+
+/** PluginSwitchParams names a plugin to enable or disable, as a whole unless there is a company. */
+export interface PluginSwitchParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+}
+
+/** PluginChangeParams names a plugin to change. */
+export interface PluginChangeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+}
+
+/** PluginTrustParams says whether to trust a plugin. */
+export interface PluginTrustParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  trusted: boolean;
+}
+
+/** PluginRemoveParams names a plugin to remove. */
+export interface PluginRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  /** even if some of its data cannot be deleted */
+  force?: boolean;
+}
+
+/** PluginCapabilityParams names one capability of a plugin. */
+export interface PluginCapabilityParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  capability: string;
+}
+
+/** A PluginCompanyRef names a plugin and a company, which is the default one if empty. */
+export interface PluginCompanyRef {
+  plugin: string;
+  company?: string;
+}
+
+/** A PluginConfig is a plugin's config for one company. */
+export interface PluginConfig {
+  plugin: string;
+  companyId: string;
+  /** {} if none was saved */
+  config: unknown;
+  /** the worker's, when it is saved */
+  warnings?: string[];
+}
+
+/** PluginConfigureParams is a config to save, in place of the last. */
+export interface PluginConfigureParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+  config: unknown;
+}
+
+/** PluginLogsParams selects lines of a plugin's log. */
+export interface PluginLogsParams {
+  plugin: string;
+  after?: number;
+  limit?: number;
+  wait?: boolean;
+}
+
+/** A PluginLogPage is a run of lines. Cursor is where the next page starts. */
+export interface PluginLogPage {
+  lines: PluginLogLine[];
+  cursor: number;
+}
+
+/** PluginHealth is a worker's last answer about itself. */
+export interface PluginHealth {
+  /** ok, degraded or error */
+  status: string;
+  message?: string;
+  details?: unknown;
+  checkedAt: string;
+}
+
+/** PluginCallParams selects a handler of a plugin, and gives it parameters. */
+export interface PluginCallParams {
+  plugin: string;
+  company?: string;
+  key: string;
+  params?: Record<string, unknown>;
+}
+
+/** PluginInstallParams is a package to install. */
+export interface PluginInstallParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** a folder's absolute path */
+  source: string;
+  trusted?: boolean;
+}
+
 /** ProjectParams is a folder to register. Its name is by default the folder's. */
 export interface ProjectParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -1868,6 +2128,25 @@ export interface ExecStream {
   stderr?: boolean;
 }
 
+/** A PluginEvent tells of a change to a plugin. */
+export interface PluginEvent {
+  id: string;
+  version: string;
+  status: PluginStatus;
+  error?: string;
+}
+
+/** A CompanyEvent is something that happened in a company, in the shape in which plugins get it. */
+export interface CompanyEvent {
+  companyId: string;
+  entityType: string;
+  entityId: string;
+  /** user, agent, system or plugin */
+  actorType: string;
+  actorId: string;
+  payload: Record<string, unknown>;
+}
+
 /** An Entry is one thing said. Seq rises from 1. */
 export interface Entry {
   seq?: number;
@@ -2088,6 +2367,36 @@ export interface Inherit {
 
 /** Status says where a session is in its life. */
 export type Status = 'running' | 'exited' | 'stopped' | 'unknown';
+
+/** A PluginStatus is where a plugin is in its life. */
+export type PluginStatus = 'installed' | 'ready' | 'disabled' | 'error' | 'uninstalled';
+
+/** A PluginCompany is a company that a plugin is enabled for. */
+export interface PluginCompany {
+  id: string;
+  name: string;
+  configured: boolean;
+  /** why the running worker refused the config */
+  configError?: string;
+}
+
+/** A PluginFolder is a folder of the host that the owner granted to a plugin. */
+export interface PluginFolder {
+  key: string;
+  path: string;
+}
+
+/** A PluginLogLine is one entry of a plugin's log. */
+export interface PluginLogLine {
+  cursor: number;
+  time: string;
+  /** log, stdout, stderr, or berth for the host's own words */
+  source: string;
+  /** debug, info, warn or error */
+  level: string;
+  message: string;
+  meta?: unknown;
+}
 
 /** A Mount is a file or folder of the host that a sandbox sees at the same path. */
 export interface Mount {

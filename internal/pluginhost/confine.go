@@ -1,0 +1,98 @@
+package pluginhost
+
+// Starting a worker's process.
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/berth/berth/internal/minder"
+	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/program"
+)
+
+// How Paperclip describes a host for one user on their own machine.
+const deploymentMode, deploymentExposure = "local_trusted", "private"
+
+// A process is a running worker program, with all that it starts. None of it outlives the daemon.
+type process struct {
+	stdin          io.WriteCloser // closing any of the three, even twice, is safe and interrupts its use
+	stdout, stderr io.ReadCloser
+	pid            int                    // on the host
+	signal         func(syscall.Signal)   // sends SIGTERM or SIGKILL to the whole tree
+	wait           func() proctree.Status // called once; returns when the program has exited and nothing of it is left
+}
+
+// launch starts a plugin's worker. ctx bounds only the start.
+func (h *Service) launch(_ context.Context, r *Record) (*process, error) {
+	return launchTrusted(r)
+}
+
+// launchTrusted starts a worker with no sandbox.
+func launchTrusted(r *Record) (*process, error) {
+	dir, err := filepath.EvalSymlinks(r.Dir) // the JavaScript SDK starts only if it is run by its real path
+	if err != nil {
+		return nil, err
+	}
+	argv, err := workerCommand(r, dir)
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := stdioPipes()
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll(theirs)
+	p, err := minder.Start(minder.Command{Argv: argv, Env: workerEnv(r), Dir: dir}, theirs)
+	if err != nil {
+		closeAll(ours)
+		return nil, err
+	}
+	return &process{stdin: ours[0], stdout: ours[1], stderr: ours[2], pid: p.PID(), signal: p.Signal, wait: p.Wait}, nil
+}
+
+// workerCommand returns the command line of a worker that sees its package at dir.
+func workerCommand(r *Record, dir string) ([]string, error) {
+	entry := filepath.Join(dir, r.Manifest.Entrypoints.Worker)
+	switch filepath.Ext(entry) {
+	case ".js", ".mjs", ".cjs":
+		node, err := program.Host.Find("node", "/", os.Getenv("PATH"))
+		if err != nil {
+			return nil, errors.New("it is JavaScript, and the daemon's PATH has no node; install Node.js 20 or later, and run berth daemon restart")
+		}
+		return []string{node, entry}, nil
+	}
+	return []string{entry}, nil
+}
+
+// workerEnv is all that Paperclip gives a worker.
+func workerEnv(r *Record) []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "NODE_PATH=", "NODE_ENV=production", "TZ=UTC",
+		"PAPERCLIP_DEPLOYMENT_MODE=" + deploymentMode, "PAPERCLIP_DEPLOYMENT_EXPOSURE=" + deploymentExposure,
+		"PAPERCLIP_PLUGIN_ID=" + r.UUID,
+	}
+}
+
+// stdioPipes returns both ends of a program's three standard streams.
+func stdioPipes() (ours, theirs [3]*os.File, err error) {
+	theirs[0], ours[0], err = os.Pipe()
+	for i := 1; i < 3 && err == nil; i++ {
+		ours[i], theirs[i], err = os.Pipe()
+	}
+	if err != nil {
+		closeAll(ours)
+		closeAll(theirs)
+	}
+	return ours, theirs, err
+}
+
+func closeAll(files [3]*os.File) {
+	for _, f := range files {
+		f.Close() // nil is safe
+	}
+}

@@ -1,0 +1,119 @@
+package pluginhost
+
+// A plugin's log. It is a ring in memory, so that a flood costs no disk and stalls no write.
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/plugin"
+)
+
+type logBook struct {
+	grew bell.Bell
+
+	mu    sync.Mutex
+	lines []api.PluginLogLine // oldest first
+	last  int64
+}
+
+func (h *Service) bindLogs(t *dispatch.Table) {
+	dispatch.Bind(t, api.PluginLogs, h.logs)
+	// A line reaches no company's data, and one from an expired invocation may be the most telling.
+	h.methods[plugin.Log.Name] = func(_ context.Context, w *Worker, req *plugin.Request) (any, error) {
+		var p plugin.LogParams
+		if err := req.Decode(&p); err != nil {
+			return nil, err
+		}
+		if p.Level != "debug" && p.Level != "warn" && p.Level != "error" {
+			p.Level = "info"
+		}
+		w.logs.add("log", p.Level, p.Message, brief(p.Meta))
+		return plugin.Void{}, nil
+	}
+}
+
+// note adds the host's own words to a plugin's log.
+func (s *slot) note(level, format string, args ...any) {
+	s.logs.add("berth", level, fmt.Sprintf(format, args...), nil)
+}
+
+func (b *logBook) add(source, level, message string, meta json.RawMessage) {
+	line := api.PluginLogLine{Time: time.Now().UTC(), Source: source, Level: level, Message: clip(message, api.MaxPluginLogLine), Meta: meta}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// Starting from the clock keeps a follower's cursor good across daemons.
+	b.last = cmp.Or(b.last, line.Time.UnixMicro()) + 1
+	line.Cursor = b.last
+	if len(b.lines) == api.MaxPluginLogLines {
+		b.lines[0], b.lines = api.PluginLogLine{}, b.lines[1:]
+	}
+	b.lines = append(b.lines, line)
+	b.grew.Ring()
+}
+
+// copy logs each line of r until it ends. Of a long line it keeps the start.
+func (b *logBook) copy(source string, r io.Reader) {
+	lines := bufio.NewReaderSize(r, 2*api.MaxPluginLogLine)
+	for skipping := false; ; {
+		line, err := lines.ReadSlice('\n')
+		if text := strings.TrimRight(string(line), "\r\n"); !skipping && text != "" {
+			b.add(source, "warn", text, nil)
+		}
+		if skipping = errors.Is(err, bufio.ErrBufferFull); err != nil && !skipping {
+			return
+		}
+	}
+}
+
+func (b *logBook) page(after int64, limit int) api.PluginLogPage {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	after = max(after, 0)
+	n := int(min(max(b.last-after, 0), int64(limit), int64(len(b.lines))))
+	return api.PluginLogPage{Lines: append([]api.PluginLogLine{}, b.lines[len(b.lines)-n:]...), Cursor: max(b.last, after)}
+}
+
+// logs implements plugin.logs.
+func (h *Service) logs(ctx context.Context, p api.PluginLogsParams) (page api.PluginLogPage, err error) {
+	s, err := h.find(p.Plugin)
+	if err != nil {
+		return page, err
+	}
+	err = s.logs.grew.Until(ctx, func() (bool, error) {
+		page = s.logs.page(p.After, cmp.Or(p.Limit, api.MaxPluginLogLines))
+		return !p.Wait || len(page.Lines) > 0, nil
+	})
+	return page, err
+}
+
+// clip returns valid UTF-8 of at most limit bytes, which does not keep a long text in memory.
+func clip(text string, limit int) string {
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+	}
+	return strings.ToValidUTF8(text, "?")
+}
+
+// brief encodes a worker's details, or says that they were too large to keep.
+func brief(details plugin.Object) json.RawMessage {
+	if len(details) == 0 {
+		return nil
+	}
+	text := plugin.JSON(details)
+	if len(text) > api.MaxPluginLogLine {
+		return plugin.JSON(plugin.Object{"omittedBytes": len(text)})
+	}
+	return text
+}
