@@ -44,16 +44,20 @@ func walk(doc any, visit func(map[string]any)) {
 	visit(node)
 	for _, child := range append(inPlace(node), below(node,
 		"properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "propertyNames", "definitions", "$defs",
-		"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema")...) {
+		"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains")...) {
 		walk(child, visit)
 	}
 }
 
 func adapt(doc any) {
+	keywords := strings.Fields(`$ref $defs definitions type enum const format allOf anyOf oneOf not if then else
+		multipleOf minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength pattern
+		items prefixItems additionalItems unevaluatedItems contains minContains maxContains minItems maxItems uniqueItems
+		properties patternProperties additionalProperties unevaluatedProperties propertyNames required
+		minProperties maxProperties dependencies dependentRequired dependentSchemas`)
 	walk(doc, func(node map[string]any) {
-		for _, keyword := range []string{"$schema", "$id", "$dynamicRef"} {
-			delete(node, keyword)
-		}
+		// The validator would also read a keyword in another case, and so follow what walk does not.
+		maps.DeleteFunc(node, func(keyword string, _ any) bool { return !slices.Contains(keywords, keyword) })
 		if ref, _ := node["$ref"].(string); ref == "#" || strings.HasPrefix(ref, "#/") {
 			node["$ref"] = "#" + base + ref[1:]
 		}

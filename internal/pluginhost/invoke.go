@@ -47,6 +47,10 @@ func Invoke[P, R any](ctx context.Context, w *Worker, company string, m plugin.W
 		var none R
 		return none, refusal
 	}
+	// Many JSON-RPC libraries give any failure this code, which here means that the worker is gone.
+	if failure, ok := errors.AsType[*plugin.Error](err); ok && failure.Code == plugin.CodeWorkerUnavailable && w.alive() {
+		return result, &plugin.Error{Code: plugin.CodeWorkerError, Message: failure.Message, Data: failure.Data}
+	}
 	return result, err
 }
 
@@ -119,7 +123,10 @@ func explain(id string, err error) error {
 	case plugin.CodeCapabilityDenied, plugin.CodeScopeDenied:
 		code = api.CodeForbidden
 	case plugin.CodeWorkerUnavailable:
-		code = api.CodeUnavailable
+		return &wire.Error{
+			Code: api.CodeUnavailable, Details: plugin.JSON(api.PluginFailure{Code: failure.Code}),
+			Message: fmt.Sprintf("the worker of %s stopped before it answered; see berth plugin logs %[1]s", id),
+		}
 	case plugin.CodeTimeout:
 		code = wire.CodeDeadline
 	}

@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,9 +28,10 @@ type Worker struct {
 	cancel      context.CancelFunc
 	conn        *plugin.Conn
 	process     *process
-	supported   []string // set before the worker is ready
-	invocations sync.Map // id to *Invocation
-	refusals    sync.Map // company to why its config was refused, a string
+	broken      atomic.Bool // a pipe has failed; it is set before any call fails for that
+	supported   []string    // set before the worker is ready
+	invocations sync.Map    // id to *Invocation
+	refusals    sync.Map    // company to why its config was refused, a string
 
 	exited chan struct{} // closed when no process is left and stderr is read
 	status proctree.Status
@@ -46,15 +47,23 @@ func (w *Worker) Context() context.Context { return w.ctx }
 // onEvent, runJob, handleWebhook, getData, performAction or executeTool.
 func (w *Worker) Supports(method string) bool { return slices.Contains(w.supported, method) }
 
-func (w *Worker) alive() bool { return w.ctx.Err() == nil && w.conn.Err() == nil }
+func (w *Worker) alive() bool { return w.ctx.Err() == nil && !w.broken.Load() && w.conn.Err() == nil }
 
 // stdio joins a worker's pipes into one stream.
-type stdio struct {
-	io.ReadCloser
-	io.WriteCloser
+type stdio struct{ w *Worker }
+
+func (s stdio) Read(p []byte) (int, error)  { return s.check(s.w.process.stdout.Read(p)) }
+func (s stdio) Write(p []byte) (int, error) { return s.check(s.w.process.stdin.Write(p)) }
+func (s stdio) Close() error {
+	return errors.Join(s.w.process.stdin.Close(), s.w.process.stdout.Close())
 }
 
-func (s stdio) Close() error { return errors.Join(s.WriteCloser.Close(), s.ReadCloser.Close()) }
+func (s stdio) check(n int, err error) (int, error) {
+	if err != nil {
+		s.w.broken.Store(true)
+	}
+	return n, err
+}
 
 // startWorker prepares and launches a worker. The caller initializes it, and stops it.
 func (h *Service) startWorker(ctx context.Context, s *slot) (*Worker, plugin.InitializeParams, error) {
@@ -78,7 +87,7 @@ func (h *Service) startWorker(ctx context.Context, s *slot) (*Worker, plugin.Ini
 	w := &Worker{slot: s, process: p, exited: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	connected := make(chan struct{})
-	w.conn = plugin.NewConn(stdio{p.stdout, p.stdin}, plugin.ConnOptions{
+	w.conn = plugin.NewConn(stdio{w}, plugin.ConnOptions{
 		MaxCalls: maxWorkerCalls,
 		Noise:    func(line []byte) { s.logs.add("stdout", "info", string(line), nil) },
 		Handler: func(ctx context.Context, req *plugin.Request) (any, error) {

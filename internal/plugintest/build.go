@@ -147,10 +147,8 @@ func run(dir string, argv ...string) error {
 func buildGo() (worker []byte, err error) {
 	_, err = inCache("go", func(dir string) error {
 		path := filepath.Join(dir, "worker")
-		if os.Getenv("BERTH_TEST_BINARY") == "" { // a user who cannot build has been given the last one
-			if err := run("", "go", "build", "-o", path, "-buildvcs=false", "-ldflags=-s -w", "github.com/berth/berth/internal/plugintest/probe"); err != nil {
-				return err
-			}
+		if err := run("", "go", "build", "-o", path, "-buildvcs=false", "-ldflags=-s -w", "github.com/berth/berth/internal/plugintest/probe"); err != nil {
+			return err
 		}
 		worker, err = os.ReadFile(path)
 		return err
