@@ -184,6 +184,7 @@ func TestPluginTrustedWorkersAndTheirChildrenEnd(t *testing.T) {
 		func() { _, _ = p.TryAction("crash", nil) },
 		func() { b.KillDaemon() },
 		func() { b.Run("daemon", "stop") },
+		func() { b.Run("plugin", "untrust", p.ID); b.Run("plugin", "trust", p.ID) },
 	} {
 		child, _ := strconv.Atoi(p.Action("spawn", nil))
 		worker := *p.Show().PID
