@@ -81,6 +81,9 @@ type Spec struct {
 	Limits  api.SandboxLimit `json:"limits"`
 	// Transient has the sandbox stop by itself once it has no process and no connection to its keeper.
 	Transient bool `json:"transient,omitempty"`
+	// Cell makes it a sandbox of one program, which cannot nest and is under Landlock. It has
+	// no sockets, its root is read-only, its /tmp is in memory, and it ends with the daemon.
+	Cell bool `json:"cell,omitempty"`
 }
 
 // A Mount shows a file or folder of the host inside.
@@ -103,6 +106,8 @@ type Network struct {
 	Name  string        `json:"name,omitempty"` // the sandbox's, for what a refusal advises
 	Allow []string      `json:"allow,omitempty"`
 	Ports []api.PortMap `json:"ports,omitempty"`
+	// Plugin says that Name is a plugin's.
+	Plugin bool `json:"plugin,omitempty"`
 }
 
 // An Address tells a holder how to run its session in a sandbox.

@@ -44,6 +44,15 @@ func (v *View) Toolchains(command string) {
 	}
 }
 
+// Runtime adds one program, read-only, with its installation if it has one of its own.
+func (v *View) Runtime(file string) {
+	if prefix := filepath.Dir(filepath.Dir(file)); slices.Contains(v.homes, prefix) || filepath.Base(prefix) == ".local" {
+		v.imply(file, WhyCommand)
+	} else {
+		v.program(file, WhyToolchain)
+	}
+}
+
 // Path returns PATH without the state folder, which is not there inside.
 func (v *View) Path() string {
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(v.env["PATH"]), func(dir string) bool {

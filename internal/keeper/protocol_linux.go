@@ -11,6 +11,10 @@ import (
 //  2. If that is Mapped, each rootfs.Tree.
 //  3. A Charge, with the listening socket. The keeper answers with a Report.
 //  4. Any number of Orders.
+//
+// A cell's Charge comes with a tether to the daemon in place of the socket. There the
+// daemon sends a Program three times, once with each standard stream. The keeper answers
+// with a Report and a pidfd, and when the program has ended, with its syscall.WaitStatus.
 const tetherFD = 3
 
 // A Plan says what sandbox to set up.
@@ -28,6 +32,16 @@ type Charge struct {
 	Transient bool             `json:"transient,omitempty"`
 	Mapped    bool             `json:"mapped,omitempty"`
 	Rlimits   api.SandboxLimit `json:"rlimits"` // the limits that no cgroup enforces
+	Cell      bool             `json:"cell,omitempty"`
+}
+
+// A Program is what a cell runs, and the paths inside that Landlock leaves it.
+type Program struct {
+	Argv     []string `json:"argv"`
+	Env      []string `json:"env"`
+	Dir      string   `json:"dir"`
+	Readable []string `json:"readable"`
+	Writable []string `json:"writable"`
 }
 
 // A Report says that something is done, or why not.

@@ -69,14 +69,7 @@ type runner struct {
 }
 
 func newRunners(loader rootfs.Loader, charge Charge) (*runners, error) {
-	r := &runners{loader: loader, limits: map[int]uint64{}, forks: make(chan func()), restock: !charge.Transient}
-	if n := charge.Rlimits.Processes; n > 0 {
-		r.limits[unix.RLIMIT_NPROC] = uint64(n)
-	}
-	if n := charge.Rlimits.MemoryBytes; n > 0 {
-		// RLIMIT_AS would count what Node and Go only reserve.
-		r.limits[unix.RLIMIT_DATA] = uint64(n) + untouched()
-	}
+	r := &runners{loader: loader, limits: charge.rlimits(), forks: make(chan func()), restock: !charge.Transient}
 	ready := make(chan error)
 	go func() { // for the life of the process
 		runtime.LockOSThread()
@@ -90,6 +83,18 @@ func newRunners(loader rootfs.Loader, charge Charge) (*runners, error) {
 		}
 	}()
 	return r, <-ready
+}
+
+func (c Charge) rlimits() map[int]uint64 {
+	limits := map[int]uint64{}
+	if n := c.Rlimits.Processes; n > 0 {
+		limits[unix.RLIMIT_NPROC] = uint64(n)
+	}
+	if n := c.Rlimits.MemoryBytes; n > 0 {
+		// RLIMIT_AS would count what Node and Go only reserve.
+		limits[unix.RLIMIT_DATA] = uint64(n) + untouched()
+	}
+	return limits
 }
 
 // untouched returns the data that berth has mapped when it starts. Little of

@@ -52,6 +52,9 @@ func keep(warden *net.UnixConn, loader rootfs.Loader) error {
 	if err != nil {
 		return err
 	}
+	if k.Cell {
+		return k.keepCell(warden, fd)
+	}
 	f := os.NewFile(uintptr(fd), "listener")
 	l, err := net.FileListener(f)
 	f.Close()

@@ -4,15 +4,19 @@ package pluginhost
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/program"
+	"github.com/berth/berth/wire"
 )
 
 // How Paperclip describes a host for one user on their own machine.
@@ -60,13 +64,33 @@ func workerCommand(r *Record, dir string) ([]string, error) {
 	entry := filepath.Join(dir, r.Manifest.Entrypoints.Worker)
 	switch filepath.Ext(entry) {
 	case ".js", ".mjs", ".cjs":
-		node, err := program.Host.Find("node", "/", os.Getenv("PATH"))
-		if err != nil {
-			return nil, errors.New("it is JavaScript, and the daemon's PATH has no node; install Node.js 20 or later, and run berth daemon restart")
-		}
-		return []string{node, entry}, nil
+		node, err := findNode()
+		return []string{node, entry}, err
 	}
 	return []string{entry}, nil
+}
+
+// findNode returns the real path of Node.js.
+func findNode() (string, error) {
+	found, err := program.Host.Find("node", "/", os.Getenv("PATH"))
+	if err != nil {
+		return "", wire.Errorf(api.CodeUnavailable,
+			"it is JavaScript, and the daemon's PATH has no node; install Node.js 20 or later, and run berth daemon restart")
+	}
+	node, err := filepath.EvalSymlinks(found)
+	if err != nil || strings.HasPrefix(filepath.Base(node), "node") && filepath.Base(filepath.Dir(node)) != "shims" {
+		return node, err
+	}
+	// A version manager's shim needs the user's home, which no sandbox has.
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, found, "-p", "process.execPath")
+	cmd.Dir, cmd.WaitDelay = "/", time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return "", wire.Errorf(api.CodeUnavailable, "%s does not run (%v); put a working node on PATH, and run berth daemon restart", found, err)
+	}
+	return filepath.EvalSymlinks(strings.TrimSpace(string(out)))
 }
 
 // workerEnv is all that Paperclip gives a worker.

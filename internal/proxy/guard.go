@@ -54,6 +54,14 @@ func (r *Refusal) Fix() string {
 	return rule
 }
 
+// PluginAdvice describes a plugin's refusal, with the command that lifts it if there is one.
+func (r *Refusal) PluginAdvice(id string) string {
+	if r.Fix() == "" {
+		return r.Error()
+	}
+	return fmt.Sprintf("%v. To allow it, run: berth plugin allow %s %s", r, id, r.Needs.quoted())
+}
+
 // A route is one way to a target.
 type route struct {
 	target Rule

@@ -109,8 +109,8 @@ func targetOf(req *http.Request) (Rule, error) {
 }
 
 func (p *Proxy) advice(r *Refusal) string {
-	if r.Fix() == "" {
-		return r.Error()
+	if r.Fix() == "" || p.plugin {
+		return r.PluginAdvice(p.name)
 	}
 	return fmt.Sprintf("%v. Outside the sandbox, run: berth sandbox allow %s %s (or start it with --allow %[3]s)", r, p.name, r.Needs.quoted())
 }

@@ -49,6 +49,7 @@ type Inside interface {
 // A Proxy serves one sandbox.
 type Proxy struct {
 	name    string
+	plugin  bool // name is a plugin's
 	inside  Inside
 	hostNet bool
 	guard   *Guard
@@ -67,7 +68,7 @@ type Proxy struct {
 // New starts to serve the sandbox in dir. One that has the host's network needs nothing.
 func New(dir box.Dir, inside Inside, hostNet bool, n box.Network) (*Proxy, error) {
 	p := &Proxy{name: cmp.Or(n.Name, filepath.Base(string(dir))), inside: inside, hostNet: hostNet, journal: &journal{dir: dir}}
-	p.guard = &Guard{Connect: p.connect}
+	p.guard, p.plugin = &Guard{Connect: p.connect}, n.Plugin
 	if hostNet {
 		return p, nil
 	}

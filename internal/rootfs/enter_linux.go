@@ -65,6 +65,11 @@ func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 	if err := own.devices(&t, spec.Limits.MemoryBytes); err != nil {
 		return "", err
 	}
+	if spec.Cell {
+		if err := t.scratch(spec.Limits.MemoryBytes); err != nil {
+			return "", err
+		}
+	}
 	for i, m := range spec.Mounts {
 		if err := t.show(m, shown[i], covers); err != nil {
 			return "", err
@@ -79,7 +84,19 @@ func Enter(spec box.Spec, trees []Tree, mapped bool) (Loader, error) {
 			_ = unix.Mkdir(dir, folderMode(dir))
 		}
 	}
-	return own.loader, own.finish(&t)
+	if err := own.finish(&t); err != nil || !spec.Cell {
+		return own.loader, err
+	}
+	return own.loader, os.NewSyscallError("mount_setattr", unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnly}))
+}
+
+// scratch makes a /tmp that is in memory, and holds size bytes.
+func (t *table) scratch(size int64) error {
+	tmp, err := fresh("tmpfs", harmless, "mode", "1777", "size", strconv.FormatInt(size, 10))
+	if err != nil {
+		return err
+	}
+	return t.attach(tmp, "/tmp")
 }
 
 func folderMode(dir string) uint32 {

@@ -16,13 +16,20 @@ import (
 
 // writable returns the host's files and folders that some sandbox can write.
 func (s *Service) writable() ([]string, error) {
-	return store.All(s.db, store.Value[string],
+	paths, err := store.All(s.db, store.Value[string],
 		"SELECT DISTINCT mount.value ->> 'path' FROM sandboxes, json_each(record, '$.mounts') AS mount WHERE mount.value ->> 'writable'")
+	if s.alsoWritable != nil {
+		paths = append(paths, s.alsoWritable()...)
+	}
+	return paths, err
 }
 
-// binary returns the berth to show inside: this one, or the one that has
+// Distrust has the service treat more folders as it does those that a sandbox can write. It comes before Start.
+func (s *Service) Distrust(folders func() []string) { s.alsoWritable = folders }
+
+// Binary returns the berth to show inside: this one, or the one that has
 // replaced it. The host runs that too, so where a sandbox could replace it, it is a copy in the home.
-func (s *Service) binary() (string, error) {
+func (s *Service) Binary() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err

@@ -74,7 +74,7 @@ func (s *Service) start(ctx context.Context, r record) error {
 	if err != nil {
 		return err
 	}
-	if spec.Binary, err = s.binary(); err != nil {
+	if spec.Binary, err = s.Binary(); err != nil {
 		return err
 	}
 	git, err := s.gitMounts(ctx, r)

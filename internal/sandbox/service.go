@@ -38,6 +38,8 @@ type Service struct {
 	lifecycle turns.Locks[string] // by id, for starting, stopping and removing
 	following turns.Locks[string] // by id, so that one run's follower ends before the next begins
 
+	alsoWritable func() []string // may be nil
+
 	copying sync.Mutex
 	ownCopy string // of the binary, once one has been made
 
@@ -89,7 +91,7 @@ func (s *Service) Start() error {
 		}
 	}
 	if len(all) > 0 { // this daemon has just linked its binary for holders to run
-		_, err := s.binary()
+		_, err := s.Binary()
 		warn("keep its binary from", record{}, err)
 	}
 	warn("sweep the layers of", record{}, s.sweepLayers())

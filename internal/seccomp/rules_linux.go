@@ -48,3 +48,15 @@ func ForbidPrivilegedFiles() error {
 	f.deny(unix.EOPNOTSUPP, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT)
 	return f.install()
 }
+
+// ForbidNesting denies making or entering a namespace, and so all that takes a capability.
+func ForbidNesting() error {
+	const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
+		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
+	var f filter
+	f.deny(unix.EPERM, unix.SYS_SETNS)
+	f.denyIf(unix.EPERM, argument{unix.SYS_CLONE, 0}, unix.BPF_JSET, namespaces)
+	f.denyIf(unix.EPERM, argument{unix.SYS_UNSHARE, 0}, unix.BPF_JSET, namespaces|unix.CLONE_NEWTIME)
+	f.deny(unix.ENOSYS, unix.SYS_CLONE3) // no filter can read its flags, and programs fall back on clone
+	return f.install()
+}

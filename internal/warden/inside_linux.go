@@ -104,8 +104,8 @@ func relay(complaints *os.File) {
 	_, _ = io.Copy(io.Discard, complaints)
 }
 
-// setUp returns once the keeper is confined, and serves l.
-func (in *inside) setUp(spec box.Spec, charge keeper.Charge, l *net.UnixListener) error {
+// setUp returns once the keeper is confined, and serves l: a listener, or a cell's tether.
+func (in *inside) setUp(spec box.Spec, charge keeper.Charge, l syscall.Conn) error {
 	_ = in.process.Signal(unix.SIGCONT) // it may have waited long
 	sent := tether.Send(in.conn, keeper.Plan{Spec: spec, Mapped: charge.Mapped}, tether.None)
 	if charge.Mapped {

@@ -48,14 +48,15 @@ func Main() int {
 	// The rest are a terminal's. Catching them, unlike ignoring them, is not inherited.
 	signal.Notify(signals, askSignal, killSignal, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP)
 	var spec box.Spec
-	if _, err := tether.Receive(daemon, &spec); err != nil {
+	fd, gone := tether.Receive(daemon, &spec)
+	if gone != nil {
 		return 0
 	}
 	if err != nil { // that may be long ago, and put right since
 		err = w.prepare()
 	}
 	if err == nil {
-		err = w.start(spec)
+		err = w.start(spec, fd)
 	}
 	if wire.CodeOf(err) == wire.CodeInternal {
 		err = wire.Errorf(api.CodeStartFailed, "sandbox %s cannot start: %w", spec.Name, err)
@@ -64,9 +65,16 @@ func Main() int {
 	if tether.Send(daemon, keeper.ReportOf(err), tether.None) != nil || err != nil {
 		return 1
 	}
-	daemon.Close()
+	var orphaned <-chan struct{}
+	if spec.Cell {
+		orphaned = wire.NewPeer(daemon, &wire.Options{Handler: w.call}).Done()
+	} else {
+		daemon.Close()
+	}
 	for {
 		select {
+		case <-orphaned:
+			return 0
 		case <-w.inside.exited:
 			return 0
 		case sig := <-signals:
@@ -93,22 +101,28 @@ func (w *warden) prepare() (err error) {
 	return nil
 }
 
-func (w *warden) start(spec box.Spec) error {
+// start sets the sandbox up. fd is a cell's tether.
+func (w *warden) start(spec box.Spec, fd int) error {
 	if err := lock(spec.Dir); err != nil {
 		return err
 	}
 	if err := rootfs.Prepare(spec); err != nil {
 		return err
 	}
-	charge := keeper.Charge{Transient: spec.Transient, Mapped: isRoot(), Rlimits: spec.Limits}
+	charge := keeper.Charge{Transient: spec.Transient, Mapped: isRoot(), Rlimits: spec.Limits, Cell: spec.Cell}
 	if w.group != "" {
 		if err := w.group.limit(spec.Limits); err != nil {
 			return err
 		}
 		charge.Rlimits = api.SandboxLimit{}
 	}
-	keepers, err := w.listen(spec.Socket)
-	if err != nil {
+	var keepers syscall.Conn
+	var err error
+	if spec.Cell {
+		f := os.NewFile(uintptr(fd), "tether")
+		defer f.Close()
+		keepers = f
+	} else if keepers, err = w.listen(spec.Socket); err != nil {
 		return err
 	}
 	if err := w.inside.setUp(spec, charge, keepers); err != nil {
@@ -118,6 +132,9 @@ func (w *warden) start(spec box.Spec) error {
 		return err
 	}
 	w.undo = append(w.undo, func() { w.proxy.Close() })
+	if spec.Cell {
+		return nil
+	}
 	l, err := w.listen(spec.WardenSocket)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func Start(ctx context.Context, spec box.Spec) error {
 	defer cancel()
 	for {
 		if PID(spec.Dir) == 0 {
-			if err := launch(ctx, spec); wire.CodeOf(err) != codeHeld {
+			if _, err := launch(ctx, spec, tether.None); wire.CodeOf(err) != codeHeld {
 				return err
 			}
 		} else if peer, err := box.DialWarden(ctx, spec.WardenSocket); err == nil {
@@ -46,22 +46,22 @@ func Start(ctx context.Context, spec box.Spec) error {
 	}
 }
 
-// launch gives the sandbox a warden, the spare one if that is still good.
-func launch(ctx context.Context, spec box.Spec) error {
+// launch gives the sandbox a warden, the spare one if that is still good. fd is a cell's tether.
+func launch(ctx context.Context, spec box.Spec, fd int) (*child, error) {
 	defer time.AfterFunc(restockDelay, restock)
 	select {
 	case w := <-spare:
 		_ = w.process.Signal(syscall.SIGCONT) // whatever has befallen it, run tells
-		if err := w.run(ctx, spec); err == nil || ctx.Err() != nil {
-			return err
+		if err := w.run(ctx, spec, fd); err == nil || ctx.Err() != nil {
+			return w, err
 		}
 	default:
 	}
 	w, err := spawn()
 	if err != nil {
-		return fmt.Errorf("start a warden: %w", err)
+		return nil, fmt.Errorf("start a warden: %w", err)
 	}
-	return w.run(ctx, spec)
+	return w, w.run(ctx, spec, fd)
 }
 
 // spare holds a warden that was started ahead, with its keeper, once this
@@ -84,12 +84,11 @@ func restock() {
 	}
 }
 
-// run returns once the warden runs the sandbox, or has failed and is gone.
-func (w *child) run(ctx context.Context, spec box.Spec) error {
-	defer w.conn.Close()
+// run returns once the warden runs the sandbox, or has failed and is gone. Only a cell's conn stays open.
+func (w *child) run(ctx context.Context, spec box.Spec, fd int) error {
 	defer context.AfterFunc(ctx, func() { w.conn.Close() })()
 	var report keeper.Report
-	err := tether.Send(w.conn, spec, tether.None)
+	err := tether.Send(w.conn, spec, fd)
 	if err == nil {
 		_, err = tether.Receive(w.conn, &report)
 	}
@@ -98,6 +97,9 @@ func (w *child) run(ctx context.Context, spec box.Spec) error {
 		err = wire.Errorf(api.CodeStartFailed, "sandbox %s did not start: %w", spec.Name, cmp.Or(ctx.Err(), err))
 	} else if report.Problem != "" {
 		err = wire.Errorf(report.Code, "%s", report.Problem)
+	}
+	if err != nil || !spec.Cell {
+		w.conn.Close()
 	}
 	if err != nil {
 		<-w.exited

@@ -16,6 +16,11 @@ const problem = "sandboxes need Linux; run berth in a Linux virtual machine"
 // Start refuses.
 func Start(context.Context, box.Spec) error { return wire.Errorf(api.CodeUnsupported, problem) }
 
+// StartCell refuses.
+func StartCell(context.Context, box.Spec, Command) (*Cell, error) {
+	return nil, wire.Errorf(api.CodeUnsupported, problem)
+}
+
 // Stop has nothing to stop.
 func Stop(context.Context, box.Spec, time.Duration) error { return nil }
 

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package landlock
+
+// Version returns 0.
+func Version() int { return 0 }
