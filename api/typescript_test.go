@@ -52,7 +52,10 @@ func TestReferenceTypeScript(t *testing.T) {
 		strings.Join(table, "") + "};\n")
 
 	// No method names these: the data of events, a stream's meta and an error's details.
-	for _, v := range []any{api.ProcessEvent{}, api.MailEvent{}, api.ActivityChange{}, api.Size{}, api.ExecStream{}, api.Conflicts{}} {
+	for _, v := range []any{
+		api.ProcessEvent{}, api.MailEvent{}, api.ActivityChange{}, api.Size{}, api.ExecStream{}, api.Conflicts{},
+		api.PluginEvent{}, api.CompanyEvent{},
+	} {
 		ts.name(reflect.TypeOf(v))
 	}
 	for i := 0; i < len(ts.types); i++ { // declaring one may name more
