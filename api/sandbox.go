@@ -71,6 +71,7 @@ type Sandbox struct {
 	Variables []string     `json:"variables"`          // the names of those taken from the host
 	Settings  []string     `json:"settings,omitempty"` // the host's files that an agent's settings came from
 	MailTo    []string     `json:"mailTo"`
+	Tools     []string     `json:"tools,omitempty"` // the plugins' tools that its sessions may use
 	Limits    SandboxLimit `json:"limits"`
 }
 
@@ -103,6 +104,7 @@ type SandboxOptions struct {
 	Net     string   `json:"net,omitempty"`
 	Secrets []string `json:"secrets,omitempty"`
 	MailTo  []string `json:"mailTo,omitempty"` // sessions' names or ids
+	Tools   []string `json:"tools,omitempty"`  // PLUGIN or PLUGIN:NAME
 	SandboxLimit
 }
 
@@ -122,6 +124,9 @@ func (o SandboxOptions) Validate() error {
 		if err := CheckPath(m.Path); err != nil {
 			return err
 		}
+	}
+	if err := checkTools(o.Tools); err != nil {
+		return err
 	}
 	return checkNames(o.MailTo)
 }

@@ -17,7 +17,7 @@ func (h *Service) bindCalls(t *dispatch.Table) {
 	dispatch.Bind(t, api.PluginAction, h.action)
 }
 
-func (h *Service) data(ctx context.Context, p api.PluginCallParams) (json.RawMessage, error) {
+func (h *Service) data(ctx context.Context, p api.PluginDataParams) (json.RawMessage, error) {
 	ctx, w, company, done, err := h.reach(ctx, p.Plugin, p.Company, "")
 	if err != nil {
 		return nil, err

@@ -146,11 +146,29 @@ export interface Methods<O = never> {
     /** Asks a plugin's worker how it is. */
     health(params: PluginRef, options?: O): Promise<PluginHealth>;
     /** Returns what one of a plugin's data handlers gives. */
-    data(params: PluginCallParams, options?: O): Promise<unknown>;
+    data(params: PluginDataParams, options?: O): Promise<unknown>;
     /** Performs one of a plugin's actions as the caller, and returns its result. */
     action(params: PluginCallParams, options?: O): Promise<unknown>;
+    /** Lists the plugins' tools that the caller can use. With seen, it returns once the list has another version. */
+    tools(params: PluginToolsParams, options?: O): Promise<PluginToolList>;
+    /** Checks arguments against the schema of a plugin's tool, and runs it as the caller. A tool's own failure is the result's error. */
+    tool(params: PluginToolParams, options?: O): Promise<PluginToolResult>;
+    /** Lists a plugin's jobs, each with its newest runs. */
+    jobs(params: PluginHistoryParams, options?: O): Promise<PluginJob[]>;
+    /** Starts a job unless it is running, and returns the run; with wait, once that has ended. The run outlasts the call. */
+    runJob(params: PluginRunJobParams, options?: O): Promise<PluginJobRun>;
+    /** Hands a request to one of a plugin's webhook endpoints, and returns the record of that. */
+    webhook(params: PluginWebhookParams, options?: O): Promise<PluginDelivery>;
+    /** Lists the newest deliveries to a plugin's webhooks, newest first. */
+    deliveries(params: PluginHistoryParams, options?: O): Promise<PluginDelivery[]>;
+    /** Makes a request to one of a plugin's API routes as the caller. */
+    request(params: PluginRequestParams, options?: O): Promise<PluginResponse>;
     /** Installs a plugin for the default company, and returns once its worker is ready or has failed. */
     install(params: PluginInstallParams, options?: O): Promise<Plugin>;
+    /** Lists the granted slots and launchers of the plugins that are ready, or about to be, in order of id. */
+    pages(params: Empty, options?: O): Promise<PluginUI[]>;
+    /** Returns a file of the UI folder that a token of plugin.pages opens. */
+    readPage(params: PluginReadPageParams, options?: O): Promise<PluginPageFile>;
     /** Returns what a plugin sent on a company's channel after a cursor, oldest first. With wait, it returns once there is something. With no cursor it returns at once, with the cursor to follow from. */
     stream(params: PluginStreamParams, options?: O): Promise<PluginStreamPage>;
     /** Returns the newest activity, metrics, telemetry, spans and undelivered events that are kept for a plugin, oldest first. */
@@ -158,13 +176,9 @@ export interface Methods<O = never> {
     /** Sums up the metrics that plugins have written since the daemon started. */
     metrics(params: Empty, options?: O): Promise<PluginSeries[]>;
   };
-  project: {
-    /** Registers an existing folder as a project. */
-    add(params: ProjectParams, options?: O): Promise<Project>;
-    /** Lists the projects, in order of name. */
-    list(params: Empty, options?: O): Promise<Project[]>;
-  };
   sandbox: {
+    /** Lets a sandbox's sessions use more of the plugins' tools, or fewer. */
+    grantTools(params: SandboxToolsParams, options?: O): Promise<Sandbox>;
     /** Makes a sandbox, and starts it. */
     create(params: SandboxCreateParams, options?: O): Promise<Sandbox>;
     /** Lists the sandboxes, oldest first. */
@@ -215,6 +229,12 @@ export interface Methods<O = never> {
     refusals(params: SandboxTarget, options?: O): Promise<Refusal[]>;
     /** Forwards a loopback port of the host to one in a sandbox, or stops doing so. */
     port(params: SandboxPortParams, options?: O): Promise<ForwardedPort>;
+  };
+  project: {
+    /** Registers an existing folder as a project. */
+    add(params: ProjectParams, options?: O): Promise<Project>;
+    /** Lists the projects, in order of name. */
+    list(params: Empty, options?: O): Promise<Project[]>;
   };
   template: {
     /** Lists the templates, oldest first. */
@@ -306,9 +326,19 @@ export interface Signatures {
   'plugin.configure': { params: PluginConfigureParams; result: PluginConfig };
   'plugin.logs': { params: PluginLogsParams; result: PluginLogPage };
   'plugin.health': { params: PluginRef; result: PluginHealth };
-  'plugin.data': { params: PluginCallParams; result: unknown };
+  'plugin.data': { params: PluginDataParams; result: unknown };
   'plugin.action': { params: PluginCallParams; result: unknown };
+  'plugin.tools': { params: PluginToolsParams; result: PluginToolList };
+  'plugin.tool': { params: PluginToolParams; result: PluginToolResult };
+  'plugin.jobs': { params: PluginHistoryParams; result: PluginJob[] };
+  'plugin.runJob': { params: PluginRunJobParams; result: PluginJobRun };
+  'plugin.webhook': { params: PluginWebhookParams; result: PluginDelivery };
+  'plugin.deliveries': { params: PluginHistoryParams; result: PluginDelivery[] };
+  'plugin.request': { params: PluginRequestParams; result: PluginResponse };
+  'sandbox.grantTools': { params: SandboxToolsParams; result: Sandbox };
   'plugin.install': { params: PluginInstallParams; result: Plugin };
+  'plugin.pages': { params: Empty; result: PluginUI[] };
+  'plugin.readPage': { params: PluginReadPageParams; result: PluginPageFile };
   'plugin.stream': { params: PluginStreamParams; result: PluginStreamPage };
   'plugin.records': { params: PluginRecordsParams; result: PluginRecord[] };
   'plugin.metrics': { params: Empty; result: PluginSeries[] };
@@ -428,8 +458,18 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'plugin.logs': { permission: 'admin', changes: false },
   'plugin.health': { permission: 'admin', changes: false },
   'plugin.data': { permission: 'admin', changes: false },
-  'plugin.action': { permission: 'admin', changes: false },
+  'plugin.action': { permission: 'admin', changes: true },
+  'plugin.tools': { permission: 'observe', changes: false },
+  'plugin.tool': { permission: 'control', changes: true },
+  'plugin.jobs': { permission: 'admin', changes: false },
+  'plugin.runJob': { permission: 'admin', changes: true },
+  'plugin.webhook': { permission: 'webhook', changes: true },
+  'plugin.deliveries': { permission: 'admin', changes: false },
+  'plugin.request': { permission: 'admin', changes: true },
+  'sandbox.grantTools': { permission: 'admin', changes: true },
   'plugin.install': { permission: 'admin', changes: true },
+  'plugin.pages': { permission: 'admin', changes: false },
+  'plugin.readPage': { permission: 'admin', changes: false },
   'plugin.stream': { permission: 'admin', changes: false },
   'plugin.records': { permission: 'admin', changes: false },
   'plugin.metrics': { permission: 'observe', changes: false },
@@ -1463,12 +1503,155 @@ export interface PluginHealth {
   checkedAt: string;
 }
 
-/** PluginCallParams selects a handler of a plugin, and gives it parameters. */
-export interface PluginCallParams {
+/** PluginDataParams selects a data handler of a plugin, and gives it parameters. */
+export interface PluginDataParams {
   plugin: string;
   company?: string;
   key: string;
   params?: Record<string, unknown>;
+  renderEnvironment?: PluginContainer;
+}
+
+/** PluginCallParams selects an action of a plugin, and gives it parameters. */
+export interface PluginCallParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+  key: string;
+  params?: Record<string, unknown>;
+  renderEnvironment?: PluginContainer;
+}
+
+/** PluginToolsParams asks for the tools of one company's plugins. */
+export interface PluginToolsParams {
+  company?: string;
+  /** the version of the list that the caller has */
+  seen?: string;
+}
+
+/** A PluginToolList is the tools that one caller can use. */
+export interface PluginToolList {
+  version: string;
+  tools: PluginTool[];
+}
+
+/** PluginToolParams selects a tool by its name in the manifest, and gives it arguments. */
+export interface PluginToolParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+  name: string;
+  /** an object */
+  arguments?: unknown;
+}
+
+/** A PluginToolResult is a tool's answer. */
+export interface PluginToolResult {
+  content?: string;
+  data?: unknown;
+  error?: string;
+}
+
+/** PluginHistoryParams names a plugin, and says how much of its history is wanted. */
+export interface PluginHistoryParams {
+  plugin: string;
+  /** of each job's runs, or of deliveries; 20 by default */
+  limit?: number;
+}
+
+/** A PluginJob is one of a plugin's jobs. */
+export interface PluginJob {
+  key: string;
+  displayName: string;
+  description?: string;
+  schedule?: string;
+  /** null if it has no schedule, or may not run */
+  nextRunAt: string | null;
+  /** newest first */
+  runs: PluginJobRun[];
+}
+
+/** PluginRunJobParams selects a job to run now. */
+export interface PluginRunJobParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+  key: string;
+  wait?: boolean;
+}
+
+/** A PluginJobRun is one run of a job. */
+export interface PluginJobRun {
+  id: string;
+  plugin: string;
+  key: string;
+  /** a scheduled run has none */
+  companyId?: string;
+  /** schedule or manual */
+  trigger: string;
+  /** running, succeeded, failed or interrupted */
+  status: string;
+  error?: string;
+  scheduledAt: string;
+  startedAt: string;
+  /** null while it runs, or if the daemon died under it */
+  finishedAt: string | null;
+}
+
+/** PluginWebhookParams is a request to a webhook endpoint. */
+export interface PluginWebhookParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  key: string;
+  headers?: Record<string, string[]>;
+  /** (base64) */
+  body?: string;
+}
+
+/** A PluginDelivery is the record of one webhook. Its headers and body are not kept. */
+export interface PluginDelivery {
+  id: string;
+  key: string;
+  /** pending, success or failed */
+  status: string;
+  error?: string;
+  bytes: number;
+  startedAt: string;
+  finishedAt: string | null;
+}
+
+/** PluginRequestParams is a request to an API route. */
+export interface PluginRequestParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  method: string;
+  /** what follows /api/plugins/ID/api, escaped as in a URL */
+  path: string;
+  query?: Record<string, string[]>;
+  headers?: Record<string, string[]>;
+  body?: unknown;
+}
+
+/** A PluginResponse is an API route's answer. */
+export interface PluginResponse {
+  status: number;
+  headers: Record<string, string>;
+  body?: unknown;
 }
 
 /** PluginInstallParams is a package to install. */
@@ -1480,6 +1663,35 @@ export interface PluginInstallParams {
   /** a folder's absolute path */
   source: string;
   trusted?: boolean;
+}
+
+/** A PluginUI is what one plugin adds to the console. */
+export interface PluginUI {
+  id: string;
+  uuid: string;
+  displayName: string;
+  /** Token opens its UI folder, until it is disabled, upgraded or removed. */
+  token: string;
+  granted: string[];
+  /** those that it is enabled for, oldest first */
+  companies: Company[];
+  /** the caller, as its actions will know them */
+  userId: string;
+  slots: PluginSlot[];
+  launchers: PluginLauncher[];
+}
+
+/** PluginReadPageParams names a file of a plugin's UI folder. */
+export interface PluginReadPageParams {
+  token: string;
+  /** if empty, only the token is checked */
+  path?: string;
+}
+
+/** A PluginPageFile is the content of a file. */
+export interface PluginPageFile {
+  /** (base64) */
+  data: string;
 }
 
 /** PluginStreamParams selects what followed a cursor on a channel. */
@@ -1530,53 +1742,15 @@ export interface PluginSeries {
   last: number;
 }
 
-/** ProjectParams is a folder to register. Its name is by default the folder's. */
-export interface ProjectParams {
+/** SandboxToolsParams names the grants to add to a sandbox's Tools, and those to take from it. */
+export interface SandboxToolsParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
   operationId?: string;
   /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
   operationScope?: string;
-  name?: string;
-  dir: string;
-}
-
-/** A Project is a registered folder. */
-export interface Project {
-  id: string;
-  name: string;
-  dir: string;
-  createdAt: string;
-}
-
-/** SandboxCreateParams describes a sandbox to make. */
-export interface SandboxCreateParams {
-  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
-  operationId?: string;
-  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
-  operationScope?: string;
-  /** by default berth chooses one */
-  name?: string;
-  /** Dir is a folder of the host that becomes the working folder. Without one that is a private /workspace. */
-  dir?: string;
-  /** a template */
-  from?: string;
-  /** Empty leaves out all of the host's files. */
-  empty?: boolean;
-  /** Ephemeral has it removed, with its sessions and their output, when this connection closes. */
-  ephemeral?: boolean;
-  /** Cow gives it a copy of the working folder; false overrides config.toml. */
-  cow?: boolean;
-  mounts?: Mount[];
-  /** HOST, *.HOST or an address, each with an optional :PORT */
-  allow?: string[];
-  net?: string;
-  secrets?: string[];
-  /** sessions' names or ids */
-  mailTo?: string[];
-  memoryBytes?: number;
-  processes?: number;
-  /** Inherit is where its PATH and the rest of its environment come from, in place of the user's login environment. */
-  inherit?: Inherit;
+  sandbox: string;
+  add?: string[];
+  remove?: string[];
 }
 
 /** A Sandbox is a confined place for programs to run in. */
@@ -1608,7 +1782,42 @@ export interface Sandbox {
   /** the host's files that an agent's settings came from */
   settings?: string[];
   mailTo: string[];
+  /** the plugins' tools that its sessions may use */
+  tools?: string[];
   limits: SandboxLimit;
+}
+
+/** SandboxCreateParams describes a sandbox to make. */
+export interface SandboxCreateParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** by default berth chooses one */
+  name?: string;
+  /** Dir is a folder of the host that becomes the working folder. Without one that is a private /workspace. */
+  dir?: string;
+  /** a template */
+  from?: string;
+  /** Empty leaves out all of the host's files. */
+  empty?: boolean;
+  /** Ephemeral has it removed, with its sessions and their output, when this connection closes. */
+  ephemeral?: boolean;
+  /** Cow gives it a copy of the working folder; false overrides config.toml. */
+  cow?: boolean;
+  mounts?: Mount[];
+  /** HOST, *.HOST or an address, each with an optional :PORT */
+  allow?: string[];
+  net?: string;
+  secrets?: string[];
+  /** sessions' names or ids */
+  mailTo?: string[];
+  /** PLUGIN or PLUGIN:NAME */
+  tools?: string[];
+  memoryBytes?: number;
+  processes?: number;
+  /** Inherit is where its PATH and the rest of its environment come from, in place of the user's login environment. */
+  inherit?: Inherit;
 }
 
 /** A SandboxTarget names a sandbox by its name, its id or a unique prefix of its id. */
@@ -1950,6 +2159,24 @@ export interface ForwardedPort {
   hostPort: number;
   /** like 127.0.0.1:3000 */
   address: string;
+}
+
+/** ProjectParams is a folder to register. Its name is by default the folder's. */
+export interface ProjectParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name?: string;
+  dir: string;
+}
+
+/** A Project is a registered folder. */
+export interface Project {
+  id: string;
+  name: string;
+  dir: string;
+  createdAt: string;
 }
 
 /** TemplateRemoveParams names a template by its name or its id. */
@@ -2440,6 +2667,8 @@ export interface SandboxOptions {
   secrets?: string[];
   /** sessions' names or ids */
   mailTo?: string[];
+  /** PLUGIN or PLUGIN:NAME */
+  tools?: string[];
   memoryBytes?: number;
   processes?: number;
 }
@@ -2495,6 +2724,48 @@ export interface PluginLogLine {
   level: string;
   message: string;
   meta?: unknown;
+}
+
+/** A PluginContainer is what the page that makes a call is shown in. */
+export interface PluginContainer {
+  environment: string | null;
+  launcherId: string | null;
+  bounds: string | null;
+}
+
+/** A PluginTool is one of a plugin's tools. */
+export interface PluginTool {
+  plugin: string;
+  name: string;
+  /** what agents know it as */
+  mcpName: string;
+  displayName: string;
+  description: string;
+  parametersSchema: unknown;
+}
+
+/** A PluginSlot is a place for one of a plugin's components. */
+export interface PluginSlot {
+  type: string;
+  id: string;
+  displayName: string;
+  exportName: string;
+  entityTypes?: string[];
+  routePath?: string;
+  order?: number;
+}
+
+/** A PluginLauncher is a button that the console draws for a plugin. */
+export interface PluginLauncher {
+  id: string;
+  displayName: string;
+  description?: string;
+  placementZone: string;
+  exportName?: string;
+  entityTypes?: string[];
+  order?: number;
+  action: PluginLauncherAction;
+  render?: PluginLauncherRender;
 }
 
 /** A PluginStreamEvent is one thing that happened on a channel. */
@@ -2575,4 +2846,18 @@ export interface Choice {
 export interface Span {
   from: number;
   to: number;
+}
+
+/** A PluginLauncherAction is what a launcher does. */
+export interface PluginLauncherAction {
+  /** navigate, openModal, openDrawer, openPopover, performAction or deepLink */
+  type: string;
+  target: string;
+  params?: Record<string, unknown>;
+}
+
+/** A PluginLauncherRender is the container that a launcher opens. */
+export interface PluginLauncherRender {
+  environment: string;
+  bounds?: string;
 }
