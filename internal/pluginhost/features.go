@@ -33,7 +33,11 @@ func (h *Service) allFeatures() []feature {
 		{bind: h.bindManage},
 		{bind: h.bindConfig},
 		{bind: h.bindLogs},
+		{bind: h.bindFence, changed: h.enforceRules},
+		{bind: h.bindFolders},
+		{bind: h.bindFetch},
 		{bind: h.bindInstall},
+		h.pagesFeature(),
 		{bind: h.bindCalls},
 	}
 }
@@ -43,5 +47,7 @@ func (h *Service) allFeatures() []feature {
 func Schemas() []store.Schema {
 	return []store.Schema{
 		recordSchema,
+		folderSchema,
+		pageSchema,
 	}
 }

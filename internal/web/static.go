@@ -76,9 +76,8 @@ func (f *file) serve(w http.ResponseWriter, r *http.Request, name string) {
 	if strings.HasPrefix(name, "/assets/") { // their names have their hashes
 		h.Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
-	if name == "/kernel.js" { // any page may import it; connecting is what needs permission
-		h.Set("Access-Control-Allow-Origin", "*")
-		h.Set("Cross-Origin-Resource-Policy", "cross-origin")
+	if name == "/kernel.js" || strings.HasPrefix(name, runtimePath) { // any page may import these; connecting is what needs permission
+		shareFile(h)
 	}
 	kind := mime.TypeByExtension(path.Ext(name))
 	if kind == "" {
