@@ -104,8 +104,10 @@ type PluginCompany struct {
 
 // A PluginFolder is a folder of the host that the owner granted to a plugin.
 type PluginFolder struct {
-	Key  string `json:"key"`
-	Path string `json:"path"`
+	Key       string `json:"key"`
+	CompanyID string `json:"companyId"`
+	Path      string `json:"path"` // it had no link in it when it was granted
+	Writable  bool   `json:"writable"`
 }
 
 // PluginHealth is a worker's last answer about itself.

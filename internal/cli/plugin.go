@@ -21,6 +21,7 @@ func (a *app) pluginCommand() *cobra.Command {
 		a.pluginViewCommands(),
 		a.pluginSwitchCommands(),
 		a.pluginRightsCommands(),
+		a.pluginFenceCommands(),
 	)...)
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/program"
+	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/wire"
 )
 
@@ -32,8 +34,57 @@ type process struct {
 }
 
 // launch starts a plugin's worker. ctx bounds only the start.
-func (h *Service) launch(_ context.Context, r *Record) (*process, error) {
-	return launchTrusted(r)
+func (h *Service) launch(ctx context.Context, r *Record) (*process, error) {
+	s, err := h.find(r.ID)
+	if err != nil {
+		return nil, err
+	}
+	s.fence.mu.Lock()
+	defer s.fence.mu.Unlock()
+	now := s.Record() // any later change finds the cell
+	s.fence.guard.SetRules(now.rules())
+	if r.Trusted {
+		return launchTrusted(r)
+	}
+	plan := cellPlan{folders: now.mounts(), network: now.network(), env: append(workerEnv(r), "HOME=/tmp")}
+	for name, value := range proxy.Env(plan.network.Allow) {
+		plan.env = append(plan.env, name+"="+value)
+	}
+	if plan.dir, err = filepath.EvalSymlinks(r.Dir); err != nil {
+		return nil, err
+	}
+	if plan.argv, err = workerCommand(r, confinedPackage); err != nil {
+		return nil, err
+	}
+	c, err := h.startCell(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	s.fence.cell, s.fence.mounts = c, plan.folders
+	return s.inCell(c), nil
+}
+
+// inCell returns the process that a plugin's cell runs, and logs what that is refused.
+func (s *slot) inCell(c *cell) *process {
+	var following sync.WaitGroup
+	following.Go(func() { s.logRefusals(c) })
+	signal := func(sig syscall.Signal) {
+		if sig == syscall.SIGKILL {
+			c.Kill()
+		} else {
+			c.Terminate()
+		}
+	}
+	wait := func() proctree.Status {
+		status := c.Wait()
+		following.Wait()
+		discard(string(c.dir))
+		s.fence.mu.Lock()
+		defer s.fence.mu.Unlock()
+		s.fence.cell = nil
+		return status
+	}
+	return &process{stdin: c.stdio[0], stdout: c.stdio[1], stderr: c.stdio[2], pid: c.PID, signal: signal, wait: wait}
 }
 
 // launchTrusted starts a worker with no sandbox.

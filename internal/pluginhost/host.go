@@ -144,6 +144,9 @@ func (h *Service) withTurn(ctx context.Context, id string, do func(*slot) error)
 	if err == nil {
 		err = do(s)
 	}
+	if err == nil && s.mountsAreStale() {
+		err = h.restart(ctx, s)
+	}
 	if err != nil {
 		return api.Plugin{}, err
 	}

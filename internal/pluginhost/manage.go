@@ -164,15 +164,8 @@ func (h *Service) grant(ctx context.Context, p api.PluginCapabilityParams) (api.
 }
 
 // revoke takes no turn, so that a slow start or stop cannot delay it.
-func (h *Service) revoke(_ context.Context, p api.PluginCapabilityParams) (api.Plugin, error) {
-	s, err := h.find(p.Plugin)
-	if err == nil {
-		err = h.setGranted(s, p.Capability, false)
-	}
-	if err != nil {
-		return api.Plugin{}, err
-	}
-	return h.describe(s)
+func (h *Service) revoke(ctx context.Context, p api.PluginCapabilityParams) (api.Plugin, error) {
+	return h.editNow(ctx, p.Plugin, func(s *slot) error { return h.setGranted(s, p.Capability, false) })
 }
 
 func (h *Service) setGranted(s *slot, capability string, granted bool) error {

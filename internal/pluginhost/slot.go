@@ -18,6 +18,7 @@ import (
 type slot struct {
 	record  atomic.Pointer[Record]
 	logs    logBook
+	fence   fence
 	changed bell.Bell // rings after each change of record or state
 
 	editing     sync.Mutex // held through an update

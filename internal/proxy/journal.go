@@ -131,3 +131,14 @@ func ReadJournal(dir box.Dir, from int64) (refusals []api.Refusal, next, end int
 	}
 	return refusals, from + int64(len(whole)), r.Offset(), nil
 }
+
+// RefusalOf returns the error that an entry of a journal records.
+func RefusalOf(r api.Refusal) *Refusal {
+	target, _ := parse(r.Host) // the journal has only what was parsed before
+	target.port = uint16(r.Port)
+	needs, err := parse(r.Rule)
+	if err != nil {
+		return &Refusal{Target: target, Reason: api.RefusedNoRule}
+	}
+	return &Refusal{target, r.Reason, needs}
+}

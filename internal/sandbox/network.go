@@ -15,8 +15,8 @@ import (
 )
 
 func (s *Service) bindNetwork(t *dispatch.Table) {
-	dispatch.Bind(t, api.SandboxAllow, s.changeRules(addRules))
-	dispatch.Bind(t, api.SandboxDeny, s.changeRules(removeRules))
+	dispatch.Bind(t, api.SandboxAllow, s.changeRules(proxy.Allow))
+	dispatch.Bind(t, api.SandboxDeny, s.changeRules(proxy.Deny))
 	dispatch.Bind(t, api.SandboxPort, s.port)
 	dispatch.Bind(t, api.SandboxRefusals, s.refusals)
 }
@@ -31,50 +31,17 @@ func (s *Service) allow(ctx context.Context, id string, rules []string) (record,
 	if err != nil || r.Net == api.NetHost {
 		return r, err
 	}
-	return s.changeNetwork(ctx, id, proxy.Set, editRules(rules, addRules), nil)
+	return s.changeNetwork(ctx, id, proxy.Set, editRules(rules, proxy.Allow), nil)
 }
 
-// A ruleChange makes a sandbox's new rules of those that it has and those that a caller gave.
-type ruleChange func(have, given proxy.Rules) (proxy.Rules, error)
-
-func addRules(have, given proxy.Rules) (proxy.Rules, error) {
-	for _, rule := range given {
-		if !slices.Contains(have, rule) {
-			have = append(have, rule)
-		}
-	}
-	if len(have) > api.MaxGrants {
-		return nil, wire.Errorf(wire.CodeLimit, "a sandbox has at most %d rules; use a wildcard, or deny some", api.MaxGrants)
-	}
-	return have, nil
-}
-
-func removeRules(have, given proxy.Rules) (proxy.Rules, error) {
-	kept, err := have.Without(given)
-	for _, rule := range given {
-		if err == nil && !slices.ContainsFunc(have, rule.Covers) { // a typing error would leave the host open
-			err = wire.Errorf(api.CodeNotFound, "no rule allows %s, so nothing was changed; berth sandbox show lists the rules", rule)
-		}
-	}
-	return kept, err
-}
-
-func editRules(texts []string, change ruleChange) func(*box.Network) error {
-	return func(n *box.Network) error {
-		given, err := proxy.ParseRules(texts)
-		if err != nil {
-			return err
-		}
-		rules, err := proxy.ParseRules(n.Allow)
-		if err == nil {
-			rules, err = change(rules, given)
-		}
-		n.Allow = rules.Strings()
+func editRules(texts []string, change proxy.Change) func(*box.Network) error {
+	return func(n *box.Network) (err error) {
+		n.Allow, err = change.Apply("sandbox", n.Allow, texts)
 		return err
 	}
 }
 
-func (s *Service) changeRules(change ruleChange) func(context.Context, api.SandboxRulesParams) (api.Sandbox, error) {
+func (s *Service) changeRules(change proxy.Change) func(context.Context, api.SandboxRulesParams) (api.Sandbox, error) {
 	return func(ctx context.Context, p api.SandboxRulesParams) (api.Sandbox, error) {
 		r, err := s.find(p.Sandbox)
 		if err != nil {

@@ -163,6 +163,12 @@ export interface Methods<O = never> {
     deliveries(params: PluginHistoryParams, options?: O): Promise<PluginDelivery[]>;
     /** Makes a request to one of a plugin's API routes as the caller. */
     request(params: PluginRequestParams, options?: O): Promise<PluginResponse>;
+    /** Lets a plugin connect to more hosts, at once. The rules are those of sandbox.allow. */
+    allow(params: PluginRulesParams, options?: O): Promise<Plugin>;
+    /** Takes rules from a plugin, and closes the connections that needed them. */
+    deny(params: PluginRulesParams, options?: O): Promise<Plugin>;
+    /** Grants a folder of the host for one of the manifest's localFolders and one company, or with no path takes it back. A sandboxed worker starts again. */
+    folder(params: PluginFolderParams, options?: O): Promise<Plugin>;
     /** Installs a plugin for the default company, and returns once its worker is ready or has failed. */
     install(params: PluginInstallParams, options?: O): Promise<Plugin>;
     /** Lists the granted slots and launchers of the plugins that are ready, or about to be, in order of id. */
@@ -336,6 +342,9 @@ export interface Signatures {
   'plugin.deliveries': { params: PluginHistoryParams; result: PluginDelivery[] };
   'plugin.request': { params: PluginRequestParams; result: PluginResponse };
   'sandbox.grantTools': { params: SandboxToolsParams; result: Sandbox };
+  'plugin.allow': { params: PluginRulesParams; result: Plugin };
+  'plugin.deny': { params: PluginRulesParams; result: Plugin };
+  'plugin.folder': { params: PluginFolderParams; result: Plugin };
   'plugin.install': { params: PluginInstallParams; result: Plugin };
   'plugin.pages': { params: Empty; result: PluginUI[] };
   'plugin.readPage': { params: PluginReadPageParams; result: PluginPageFile };
@@ -467,6 +476,9 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'plugin.deliveries': { permission: 'admin', changes: false },
   'plugin.request': { permission: 'admin', changes: true },
   'sandbox.grantTools': { permission: 'admin', changes: true },
+  'plugin.allow': { permission: 'admin', changes: true },
+  'plugin.deny': { permission: 'admin', changes: true },
+  'plugin.folder': { permission: 'admin', changes: true },
   'plugin.install': { permission: 'admin', changes: true },
   'plugin.pages': { permission: 'admin', changes: false },
   'plugin.readPage': { permission: 'admin', changes: false },
@@ -1331,6 +1343,8 @@ export interface AttachParams {
   stderrFrom?: number;
   /** SSHAuthSock is the socket of the viewer's SSH agent. */
   sshAuthSock?: string;
+  /** MaxScrollback is the most rows of scrollback in the first repaint; by default it has all. */
+  maxScrollback?: number;
 }
 
 /** An Attachment is an open viewer. Its streams end when the session does. */
@@ -1652,6 +1666,30 @@ export interface PluginResponse {
   status: number;
   headers: Record<string, string>;
   body?: unknown;
+}
+
+/** PluginRulesParams are network rules for a plugin. */
+export interface PluginRulesParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  rules: string[];
+}
+
+/** PluginFolderParams grant a folder, or take it back. */
+export interface PluginFolderParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  plugin: string;
+  company?: string;
+  key: string;
+  path?: string;
+  /** even if the manifest asks to write */
+  readOnly?: boolean;
 }
 
 /** PluginInstallParams is a package to install. */
@@ -2711,7 +2749,10 @@ export interface PluginCompany {
 /** A PluginFolder is a folder of the host that the owner granted to a plugin. */
 export interface PluginFolder {
   key: string;
+  companyId: string;
+  /** it had no link in it when it was granted */
   path: string;
+  writable: boolean;
 }
 
 /** A PluginLogLine is one entry of a plugin's log. */
