@@ -34,12 +34,13 @@ $(PACKAGES): web/package-lock.json | node
 
 # The folders are prerequisites too, so that deleting a source counts as a change.
 # The result gets the time of the start, so that an edit during the build counts too.
-$(DIST)/index.html: $(PACKAGES) $(shell find web/console web/sdk -name node_modules -prune -o -name dist -prune -o -print) | node
+$(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name node_modules -prune -o -name dist -prune -o -print) | node
 	@touch web/node_modules/.began
 	cd web && npm run --silent build -w sdk
 	cd web && npx --no vite -- build console --logLevel warn --outDir dist
+	cd web && npx --no vite -- build frame --logLevel warn
 	rm -rf $(DIST)/*
-	cp -R web/sdk/dist/kernel.js web/console/dist/* $(DIST)
+	cp -R web/sdk/dist/kernel.js web/console/dist/* web/frame/dist/* $(DIST)
 	@touch -r web/node_modules/.began $@
 
 test: test-go test-web
@@ -73,4 +74,4 @@ docs:
 	go test ./api -run TestReference -update
 
 clean:
-	rm -rf bin $(DIST)/* web/console/dist web/sdk/dist
+	rm -rf bin $(DIST)/* web/console/dist web/frame/dist web/sdk/dist

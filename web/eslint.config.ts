@@ -21,7 +21,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['**/console/**'],
+    files: ['**/console/**', '**/frame/**'],
     plugins: { 'react-hooks': { rules: hooks.rules } },
     rules: {
       'react-hooks/rules-of-hooks': 'error',

@@ -32,6 +32,7 @@ export const pages: PageEntry[] = [
     name: 'sandboxes', nav: { label: 'Sandboxes', icon: Box, key: 'b' },
     View: lazy(async () => ({ default: (await import('./pages/sandboxes/SandboxesPage.tsx')).SandboxesPage })),
   },
+  { name: 'app', View: lazy(async () => ({ default: (await import('./plugins/AppPage.tsx')).AppPage })) },
   {
     name: 'settings', nav: { label: 'Settings', icon: Settings, key: ',' },
     View: lazy(async () => ({ default: (await import('./pages/settings/SettingsPage.tsx')).SettingsPage })),

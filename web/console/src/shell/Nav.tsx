@@ -4,6 +4,7 @@ import { needs } from '../lib/needs.ts';
 import { href } from '../lib/router.ts';
 import { useStore } from '../lib/store.ts';
 import { pages } from '../pages.ts';
+import { DashboardLink, phone, PluginSidebar } from '../plugins/Sidebar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { notifications, setNotifications } from './announce.ts';
 
@@ -23,7 +24,9 @@ export function Nav({ current, onHelp }: { current?: string; onHelp: () => void 
             {nav.Count && <nav.Count />}
           </a>
         ))}
+        <DashboardLink />
       </nav>
+      {!useStore(phone) && <PluginSidebar />}
       {waiting.length > 0 && (
         <nav className="waiting" aria-label="Waiting for you">
           <p>Waiting for you</p>

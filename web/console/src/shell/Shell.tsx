@@ -7,6 +7,7 @@ import { href, useRoute } from '../lib/router.ts';
 import { useStore } from '../lib/store.ts';
 import { pages } from '../pages.ts';
 import { openLaunch } from '../pages/sessions/Launch.tsx';
+import { PluginOverlay } from '../plugins/Overlay.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Toasts } from '../ui/toast.tsx';
@@ -42,6 +43,7 @@ function Console() {
           </Suspense>
         </Boundary>
       </main>
+      <PluginOverlay />
       {useStore(modal)}
       <Toasts />
     </div>

@@ -6,14 +6,14 @@ import { pages } from '../pages.ts';
 /** Terminals, fields and dialogs keep every key. */
 const keepsKeys = 'input, textarea, select, [contenteditable], dialog, .xterm';
 
-const items = () => [...document.querySelectorAll<HTMLElement>('main [data-item]')];
-
-function step(by: 1 | -1): boolean {
-  const all = items();
-  const at = all.findIndex((item) => (item.closest('li') ?? item).contains(document.activeElement));
+/** The arrows leave long items to j and k, since reading one takes scrolling. */
+function step(by: 1 | -1, arrow: boolean): boolean {
+  const all = [...document.querySelectorAll<HTMLElement>('main [data-item]')].filter((item) => !arrow || item.dataset.item !== 'long');
+  const at = all.findIndex((item) => (item.closest('li, details') ?? item).contains(document.activeElement));
   const next = all[at < 0 ? 0 : Math.max(0, Math.min(all.length - 1, at + by))];
   next?.focus({ preventScroll: true });
-  (next?.closest('li') ?? next)?.scrollIntoView({ block: 'nearest' });
+  if (next?.dataset.item === 'long') next.parentElement?.scrollIntoView();
+  else (next?.closest('li') ?? next)?.scrollIntoView({ block: 'nearest' });
   return next !== undefined;
 }
 
@@ -38,8 +38,8 @@ export function useKeys(actions: Record<string, () => void>): void {
         if (page) go(page.name);
         return page !== undefined;
       }
-      if (key === 'j' || key === 'ArrowDown') return step(1);
-      if (key === 'k' || key === 'ArrowUp') return step(-1);
+      if (key === 'j' || key === 'ArrowDown') return step(1, key !== 'j');
+      if (key === 'k' || key === 'ArrowUp') return step(-1, key !== 'k');
       if (key === '/') return search();
       actions[key]?.();
       return key in actions;
