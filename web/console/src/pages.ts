@@ -1,5 +1,5 @@
 // Every page, for the router, the navigation and its keys. All but the first are fetched when they are first shown.
-import { Box, LayoutGrid, Mail, Rows3, Settings, type LucideIcon } from 'lucide-react';
+import { Box, LayoutGrid, Mail, Puzzle, Rows3, Settings, type LucideIcon } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
 import { SessionsPage } from './pages/sessions/SessionsPage.tsx';
 import { SessionCounts, UnreadCount } from './shell/counts.tsx';
@@ -33,6 +33,10 @@ export const pages: PageEntry[] = [
     View: lazy(async () => ({ default: (await import('./pages/sandboxes/SandboxesPage.tsx')).SandboxesPage })),
   },
   { name: 'app', View: lazy(async () => ({ default: (await import('./plugins/AppPage.tsx')).AppPage })) },
+  {
+    name: 'plugins', nav: { label: 'Plugins', icon: Puzzle, key: 'p' },
+    View: lazy(async () => ({ default: (await import('./pages/plugins/PluginsPage.tsx')).PluginsPage })),
+  },
   {
     name: 'settings', nav: { label: 'Settings', icon: Settings, key: ',' },
     View: lazy(async () => ({ default: (await import('./pages/settings/SettingsPage.tsx')).SettingsPage })),
