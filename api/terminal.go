@@ -124,6 +124,16 @@ type AttachParams struct {
 	StderrFrom *int64 `json:"stderrFrom,omitempty"`
 	// SSHAuthSock is the socket of the viewer's SSH agent.
 	SSHAuthSock string `json:"sshAuthSock,omitempty"`
+	// MaxScrollback is the most rows of scrollback in the first repaint; by default it has all.
+	MaxScrollback int `json:"maxScrollback,omitempty"`
+}
+
+// Validate reports the first bad parameter.
+func (p AttachParams) Validate() error {
+	if p.MaxScrollback < 0 {
+		return invalid("maxScrollback is a number of rows, or 0 for all, not %d", p.MaxScrollback)
+	}
+	return p.View.Validate()
 }
 
 // An Attachment is an open viewer. Its streams end when the session does.

@@ -65,7 +65,7 @@ func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams) (*viewer, api.At
 		h.fit()
 	}
 	v.skewed = !v.fits(h.state.Size)
-	v.push(v.paint(h.term))
+	v.push(v.paint(h.term, p.MaxScrollback))
 	if h.state.Exit != nil {
 		v.leave(h.term)
 	}

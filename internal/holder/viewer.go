@@ -2,6 +2,8 @@ package holder
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -98,7 +100,7 @@ func (v *viewer) cut(term *vt.Terminal) {
 func (v *viewer) take(term *vt.Terminal, spare []byte) []byte {
 	next := v.backlog
 	if v.stale {
-		next, v.stale = v.paint(term), false
+		next, v.stale = v.paint(term, 0), false
 	}
 	v.backlog = spare[:0]
 	return next
@@ -108,15 +110,15 @@ func (v *viewer) take(term *vt.Terminal, spare []byte) []byte {
 func (v *viewer) fits(size api.Size) bool { return v.view.Size == size || v.view.Size == api.Size{} }
 
 // paint returns the bytes that show term afresh. A viewer of another size gets
-// it reflowed, or its cursor would be in the wrong line.
-func (v *viewer) paint(term *vt.Terminal) []byte {
+// it reflowed, or its cursor would be in the wrong line. For scrollback, see Paint.
+func (v *viewer) paint(term *vt.Terminal, scrollback int) []byte {
 	if cols, rows := term.Size(); !v.fits(api.Size{Cols: cols, Rows: rows}) {
 		snapshot := term.Snapshot()
 		term = vt.New(cols, rows)
 		term.Feed(snapshot)
 		term.Resize(v.view.Cols, v.view.Rows)
 	}
-	return append(v.popTitles(), Paint(term, v.view.Rows)...)
+	return append(v.popTitles(), Paint(term, v.view.Rows, scrollback)...)
 }
 
 // popTitles takes the program's saved titles off the user's own.
@@ -124,14 +126,15 @@ func (v *viewer) popTitles() []byte { return bytes.Repeat([]byte("\x1b[23;2t"), 
 
 // Paint returns the bytes that show term on a terminal with the given number
 // of rows, or 0 if that is unknown. What was there scrolls away, so it stays
-// in that terminal's history.
-func Paint(term *vt.Terminal, rows int) []byte {
+// in that terminal's history. They hold at most so many rows of scrollback, or
+// all of it for 0.
+func Paint(term *vt.Terminal, rows, scrollback int) []byte {
 	if rows == 0 {
 		_, rows = term.Size()
 	}
 	p := append([]byte(vt.Reset+"\r"), bytes.Repeat([]byte{'\n'}, rows-1)...)
 	p = append(p, "\x1b[H\x1b[J"...)
-	return append(p, term.Snapshot()...)
+	return append(p, term.Recent(cmp.Or(scrollback, math.MaxInt))...)
 }
 
 // stream sends a viewer its output until it leaves or goes away.

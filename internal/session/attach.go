@@ -83,7 +83,7 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 		return a, err
 	}
 	s.work.Go(func() {
-		_, err := w.Write(append(holder.Paint(term, p.Rows), term.Leave()...))
+		_, err := w.Write(append(holder.Paint(term, p.Rows, p.MaxScrollback), term.Leave()...))
 		holder.Finish(w, err)
 	})
 	return api.Attachment{Run: r.Run, Stdout: api.Output{Stream: w.ID(), From: r.OutputBytes}}, nil

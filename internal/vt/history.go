@@ -79,9 +79,12 @@ func (t *Terminal) archive(r *row) {
 }
 
 // replay calls f with each row of h, oldest first. A row is valid only during its call.
-func (t *Terminal) replay(h history, f func(*row)) {
+func (t *Terminal) replay(h history, f func(*row)) { t.replayLast(h, maxHistory, f) }
+
+// replayLast is replay for the newest rows.
+func (t *Terminal) replayLast(h history, rows int, f func(*row)) {
 	var r row
-	skip := h.rows - maxHistory
+	skip := h.rows - min(rows, maxHistory)
 	for _, b := range h.blocks {
 		start := uint32(0)
 		for i, end := range b.ends[:b.rows] {

@@ -9,12 +9,13 @@ import (
 // Snapshot returns bytes that bring another terminal to this state. That
 // terminal must be blank, of the same size, and in default modes with its
 // cursor at home. They hold no query, no RIS and no ED 3.
-func (t *Terminal) Snapshot() []byte { return t.snapshot(true) }
+func (t *Terminal) Snapshot() []byte { return t.Recent(maxHistory) }
 
 // Redraw is Snapshot without the scrollback, for a terminal that has that already.
-func (t *Terminal) Redraw() []byte { return t.snapshot(false) }
+func (t *Terminal) Redraw() []byte { return t.Recent(0) }
 
-func (t *Terminal) snapshot(scrollback bool) []byte {
+// Recent is Snapshot with only the newest rows of the scrollback.
+func (t *Terminal) Recent(rows int) []byte {
 	p := painter{t: t}
 	p.titles()
 	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
@@ -29,12 +30,10 @@ func (t *Terminal) snapshot(scrollback bool) []byte {
 		p.write("\x1b[?1049l")
 	}
 
-	if scrollback {
-		t.replay(t.history, func(r *row) {
-			p.row(r)
-			t.collect(nil)
-		})
-	}
+	t.replayLast(t.history, rows, func(r *row) {
+		p.row(r)
+		t.collect(nil)
+	})
 	p.screen(&t.main)
 	p.kitty(t.main.kitty)
 	if t.altMode == 1049 {

@@ -179,3 +179,15 @@ func TestMain(m *testing.M) {
 	}
 	m.Run()
 }
+
+func TestRecent(t *testing.T) {
+	term := New(10, 2)
+	feed(term, "1\r\n2\r\n3\r\n4\r\n5")
+	for rows, want := range map[int]string{0: "4\n5\n", 2: "2\n3\n4\n5\n", 9: "1\n2\n3\n4\n5\n"} {
+		other := New(10, 2)
+		other.Feed(term.Recent(rows))
+		if got := other.Text(TextOptions{Scrollback: true}); got != want {
+			t.Errorf("with %d rows: got %q, want %q", rows, got, want)
+		}
+	}
+}
