@@ -1,8 +1,10 @@
 // The console's terminal and its grid, in Chromium.
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
+import { terminalAgent } from './agents.ts';
 import { type Berth, test } from './harness.ts';
 import { screen, shows, sizeOf, start, visit } from './screen.ts';
 
@@ -169,6 +171,41 @@ test('Ctrl-C ends a flood', async ({ berth, page }) => {
   await page.keyboard.press('Control+C');
   await page.keyboard.type('echo $((6 * 7))\n');
   await shows(page, /42\nready>/);
+});
+
+test('on a slow link, Ctrl-C does not wait for the flood that is on its way', async ({ berth, page }) => {
+  let passed = 0;
+  await page.routeWebSocket('**/wire', (socket) => {
+    let link = Promise.resolve();
+    socket.connectToServer().onMessage((message) => {
+      link = link.then(async () => {
+        for (let at = 0; at < message.length; at += 8192) {
+          const piece = Buffer.from(message.slice(at, at + 8192));
+          socket.send(piece);
+          passed += piece.length;
+          await sleep(10);
+        }
+      });
+    });
+  });
+  await page.reload();
+  await open(berth, page, 'exec sh');
+  await page.keyboard.type(`yes ${'flood'.repeat(20)}\n`);
+  await expect.poll(async () => (await berth.json<{ outputBytes: number }>('show', 'it')).outputBytes).toBeGreaterThan(10e6);
+  await shows(page, 'flood\nflood');
+  await page.keyboard.press('Control+C');
+  passed = 0;
+  await shows(page, /ready>\s*$/);
+  expect(passed).toBeLessThan(900_000); // the whole scrollback alone is a million
+});
+
+test('the grid puts the longest wait first', async ({ berth, page }) => {
+  for (const [name, count] of [['early', 1], ['late', 2]] as const) {
+    await terminalAgent(berth, name, { ASK: 'true' });
+    await expect.poll(() => page.title()).toBe(`(${count}) berth`);
+  }
+  await visit(page, 'grid');
+  await expect.poll(() => page.locator('.tile h2').allTextContents()).toEqual(['early', 'late']);
 });
 
 test('the grid puts the blocked first, resizes only what is entered, and remembers a choice', async ({ berth, page }) => {

@@ -17,6 +17,10 @@ const isLost = (session: Session) => session.status === 'unknown';
 const interrupts = ['\x03', '\x1a'];
 /** How long an interrupt gets to take effect, before the viewer skips ahead to see it. */
 const interruptMs = 50;
+/** So much output, so soon after an interrupt, is a flood that was already on its way. */
+const floodBytes = 64 << 10, floodMs = 2000;
+/** The rows of scrollback that a viewer takes when it skips ahead. The whole of it would delay the screen. */
+const skipScrollback = 1000;
 
 export class Viewer {
   readonly feed: Feed;
@@ -32,6 +36,9 @@ export class Viewer {
   #sent = Promise.resolve();
   #id?: number;
   #telling = Promise.resolve();
+  /** The last interrupt, and the output that has come since. */
+  #interrupt?: { at: number; bytes: number };
+  #skipping = false;
 
   constructor(display: Display, session: Session, driving: boolean, life: AbortSignal) {
     this.display = display;
@@ -87,6 +94,9 @@ export class Viewer {
   }
 
   async #attach(wire: KernelSession, signal: AbortSignal, opened: () => void): Promise<void> {
+    const maxScrollback = this.#skipping ? skipScrollback : undefined;
+    this.#skipping = false;
+    this.#interrupt = undefined;
     if (isLost(this.#session)) return this.#showRemains(signal, opened);
     // What is typed from here on waits in the stream, and is lost with it. Nothing is ever sent twice.
     const input = (this.#input = wire.openOutboundStream({}));
@@ -96,7 +106,7 @@ export class Viewer {
     };
     signal.addEventListener('abort', close);
     try {
-      const params = { session: this.#session.id, input: Number(input.streamId), ...this.#view() };
+      const params = { session: this.#session.id, input: Number(input.streamId), maxScrollback, ...this.#view() };
       const { viewer, stdout } = (await wire.call('session.attach', params)) as Attachment; // not aborted, or its stream would leak
       if (!signal.aborted) {
         this.#id = viewer;
@@ -104,10 +114,17 @@ export class Viewer {
         this.display.clear();
         this.#refit(); // the box may have changed meanwhile
       }
-      await drain(wire, stdout.stream, signal, (bytes) => this.display.write(bytes));
+      await drain(wire, stdout.stream, signal, (bytes) => this.#show(bytes));
     } finally {
       close();
     }
+  }
+
+  /** On a slow link the display keeps up with a flood, which then shows only in what follows an interrupt. */
+  #show(bytes: Uint8Array): Promise<void> {
+    const last = this.#interrupt;
+    if (last && performance.now() - last.at < floodMs && (last.bytes += bytes.length) >= floodBytes) void this.#skipAhead();
+    return this.display.write(bytes);
   }
 
   /** A lost session takes no viewers, but the daemon can rebuild its screen from the log. */
@@ -125,15 +142,20 @@ export class Viewer {
       if (/[ @-_a-z]/.test(text)) text = String.fromCharCode(text.charCodeAt(0) & 0x1f);
     }
     this.#send(new TextEncoder().encode(text));
-    // Megabytes of a flood may be on their way here. A new viewer starts at the present screen instead.
-    if (interrupts.includes(text) && this.display.behind) void this.#skipAhead();
+    if (!interrupts.includes(text)) return;
+    if (this.display.behind) void this.#skipAhead();
+    else this.#interrupt = { at: performance.now(), bytes: 0 };
   }
 
+  /** Megabytes of a flood may be on their way here. A new viewer starts at the present screen instead. */
   async #skipAhead(): Promise<void> {
     const input = this.#input;
+    this.#interrupt = undefined;
     await this.#sent;
     await new Promise((resume) => setTimeout(resume, interruptMs));
-    if (input && input === this.#input) this.feed.restart();
+    if (!input || input !== this.#input) return;
+    this.#skipping = true;
+    this.feed.restart();
   }
 
   #send(bytes: Uint8Array): void {

@@ -1,6 +1,7 @@
 // Which sessions the grid shows. The browser remembers the user's choice.
 import type { Session } from '@berth/sdk';
 import { Store } from '../../lib/store.ts';
+import { standing } from '../sessions/status.ts';
 
 export const maxTiles = 12;
 const defaultTiles = 6;
@@ -17,8 +18,10 @@ try {
 
 const urgency = (session: Session) => (session.status !== 'running' ? 3 : session.activity === 'blocked' ? 0 : session.agent ? 1 : 2);
 
-/** Blocked sessions, then agents, then other programs, then those that ended; among equals, the newest. */
-export const byUrgency = (all: Session[]): Session[] => all.toReversed().sort((a, b) => urgency(a) - urgency(b));
+const blockedAt = (session: Session) => (urgency(session) === 0 ? Date.parse(standing(session).since) : 0);
+
+/** Blocked sessions, the longest wait first. Then agents, other programs and those that ended, each the newest first. */
+export const byUrgency = (all: Session[]): Session[] => all.toReversed().sort((a, b) => urgency(a) - urgency(b) || blockedAt(a) - blockedAt(b));
 
 export const withIds = (all: Session[], ids: string[]): Session[] => ids.flatMap((id) => all.find((one) => one.id === id) ?? []);
 
