@@ -32,6 +32,10 @@ test('the diff has every kind of change, as text, and a squash merges the commit
   expect(await file('blob').textContent()).toContain('binary');
   expect(await page.locator('main img').count()).toBe(0);
 
+  await page.keyboard.type('jjjk');
+  await page.keyboard.press('ArrowDown'); // it scrolls
+  expect(await page.locator('summary:focus').textContent()).toContain('blob');
+
   expect(await file('long').locator('.patch-line').count()).toBe(0);
   await page.getByRole('list', { name: 'Changed files' }).getByText('long').click();
   await page.getByRole('button', { name: 'Show more lines' }).click();
@@ -62,6 +66,16 @@ test('a conflict is explained and changes nothing, and the merge works once it i
   expect(await readFile(join(berth.work, 'old'), 'utf8')).toBe('theirs\n');
 });
 
+test('what failed to load is tried again when the daemon is back', async ({ berth, page }) => {
+  const { id } = await work(berth, 'echo fresh >old');
+  sh(berth, 'mv .git away');
+  await visit(page, 'session', id, 'diff');
+  await page.getByText('Cannot show the diff').waitFor();
+  sh(berth, 'mv away .git');
+  await berth.run('daemon', 'restart');
+  await page.locator('.patch').getByText('fresh').waitFor();
+});
+
 test('a huge diff is cut, and still lists every file', async ({ berth, page }) => {
   const { id } = await work(berth, 'seq 900000 >huge; echo last >zebra');
   await visit(page, 'session', id, 'diff');
@@ -79,12 +93,18 @@ test('processes and events are live, and arguments stay text', async ({ berth, p
   await expect.poll(() => level(3)).toEqual(['sleep 600']);
   expect((await level(2))[0]).toContain(markup);
 
+  await page.keyboard.type('jjj');
+  expect(await page.locator(':focus code').textContent()).toBe('sleep 600');
+
   await page.getByRole('link', { name: 'Events' }).click();
+  await expect.poll(() => page.locator('summary b').allTextContents()).toEqual(['session.started']);
+  await page.getByLabel('Include processes').check();
   await page.locator('summary', { hasText: 'process.started' }).getByText(markup).waitFor();
   await berth.run('stop', 'tree');
   await page.getByLabel('Include processes').uncheck();
   await expect.poll(() => page.locator('summary b').allTextContents()).toEqual(['session.ended', 'session.started']);
-  await page.getByText('session.ended').click();
+  await page.getByLabel('Include processes').blur();
+  await page.keyboard.type('jjk\n');
   await page.getByText('"status": "stopped"').waitFor();
   expect(await page.locator('main img').count()).toBe(0);
 

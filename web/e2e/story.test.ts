@@ -49,4 +49,8 @@ test.for([
   await page.getByText('May I raise the limit?').last().waitFor();
   await page.getByText('Fifty is safe.').last().waitFor();
   await fits();
+
+  await tab(/Events/);
+  await page.locator('summary', { hasText: 'mail.sent' }).getByText('review → api').waitFor();
+  await fits();
 });

@@ -34,7 +34,7 @@ export class Query<T> extends Store<Loaded<T>> {
     this.#life = life.signal;
     const stops = [
       onEvent((event) => this.#stale(event) && this.reload()),
-      connection.subscribe(() => connection.get() === 'open' && this.get().data !== undefined && this.reload()),
+      connection.subscribe(() => connection.get() === 'open' && Object.keys(this.get()).length > 0 && this.reload()), // a first load waits for it
       () => life.abort(),
     ];
     this.reload();

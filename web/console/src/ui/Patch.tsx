@@ -38,7 +38,7 @@ function File({ file, startOpen }: { file: FilePatch; startOpen: boolean }) {
   const left = file.lines.length - shown;
   return (
     <details className="patch card" data-path={file.path} open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary className="row">
+      <summary className="row" data-item="long">
         <ChevronRight />
         <span className="mono prose">{visible(file.path)}</span>
         {file.notes.map((note) => <Badge key={note}>{visible(note)}</Badge>)}

@@ -67,7 +67,7 @@ export function ComposeDialog({ onSent, onClose }: { onSent: (chain: string) => 
         <input value={draft.subject} placeholder="Optional" onChange={(event) => edit({ subject: event.target.value })} />
       </Field>
       <Field label="Message">
-        <textarea rows={6} required value={draft.text} onChange={(event) => edit({ text: event.target.value })} onKeyDown={submitOnControlEnter} />
+        <textarea rows={6} required value={draft.text} onChange={(event) => edit({ text: event.target.value })} />
       </Field>
       <Field label="Paths" hint="Files to point at, one a line. berth does not open them.">
         <textarea rows={1} className="mono" value={draft.paths} onChange={(event) => edit({ paths: event.target.value })} />

@@ -16,15 +16,16 @@ function summary({ type, data }: Event): string {
   const fields = (data ?? {}) as Record<string, unknown>;
   if (type === 'session.resized') return `${Number(fields.cols)}×${Number(fields.rows)}`;
   if (type === 'session.started') return joinWords((data as Session).command);
-  const { exitCode, signal } = fields;
-  return [...telling.map((key) => fields[key]), typeof exitCode === 'number' && `exit ${exitCode}`, signal]
+  const { exitCode, signal, from, to } = fields;
+  const route = type.startsWith('mail.') && typeof from === 'string' && typeof to === 'string' && `${from} → ${to}`;
+  return [route, ...telling.map((key) => fields[key]), typeof exitCode === 'number' && `exit ${exitCode}`, signal]
     .map((value) => (Array.isArray(value) ? joinWords(value.map(String)) : value))
     .filter((value) => typeof value === 'string' && value !== '' && value !== 'unknown')
     .join(' · ');
 }
 
 export function Events({ session }: { session: Session }) {
-  const [processes, setProcesses] = useState(true);
+  const [processes, setProcesses] = useState(false);
   const recent = useCall('events.recent', { session: session.id, limit, exclude: processes ? [] : ['process.'] });
   const { reload } = recent;
   useEffect(() => {
@@ -55,7 +56,7 @@ const Row = memo(function Row({ event }: { event: Event }) {
   const time = new Date(event.time);
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary className="row">
+      <summary className="row" data-item>
         <time className="mono muted" dateTime={event.time} title={time.toLocaleString()}>{time.toTimeString().slice(0, 8)}</time>
         <b>{event.type}</b>
         <span className="mono muted clip">{summary(event)}</span>

@@ -22,7 +22,7 @@ function inTreeOrder(all: Process[]): { process: Process; depth: number }[] {
 
 export function Processes({ session }: { session: Session }) {
   if (session.status === 'running') return <Tree session={session} />;
-  return <Note icon={ListTree} title="Nothing is running"><p>The Events tab has the processes that ran.</p></Note>;
+  return <Note icon={ListTree} title="Nothing is running"><p>The Events tab can include the processes that ran.</p></Note>;
 }
 
 function Tree({ session }: { session: Session }) {
@@ -42,7 +42,7 @@ function Tree({ session }: { session: Session }) {
             <thead><tr><th>Command</th><th>PID</th>{session.sandboxId && <th>Inside</th>}<th>State</th></tr></thead>
             <tbody>
               {inTreeOrder(all).slice(0, maxRows).map(({ process, depth }) => (
-                <tr key={process.pid} aria-level={depth + 1}>
+                <tr key={process.pid} aria-level={depth + 1} data-item tabIndex={-1}>
                   <td className="wide">
                     <div className="row" style={{ paddingLeft: Math.max(0, Math.min(depth, maxIndent) - 1) * 16 }}>
                       {depth > 0 && <CornerDownRight className="muted" />}
