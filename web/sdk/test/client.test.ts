@@ -52,7 +52,8 @@ test('a call that is under way outlives its daemon', async ({ berth }) => {
   const client = await connect(berth);
   const states: ClientState[] = [];
   client.onState((state) => states.push(state));
-  const script = 'trap "touch asked" TERM; echo up; until [ -e go ]; do sleep 0.05; done';
+  // The stop that is resumed signals again, which may end the last sleep.
+  const script = 'trap "touch asked" TERM; echo up; until [ -e go ]; do sleep 0.05; done; exit 0';
   const { id: session } = await client.session.run({ command: ['sh', '-c', script], cwd: berth.work });
   await client.session.expect({ session, pattern: 'up' });
 
