@@ -19,14 +19,20 @@ var suites = []struct {
 	run  func(*rig)
 }{
 	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox},
-	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console},
+	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console}, {"rpc", rpc},
+	{"plugin", pluginStart},
 }
 
 func main() {
 	log.SetFlags(0)
 	berth := flag.String("berth", "../bin/berth", "the binary to measure")
 	lend := flag.String("lend", "", "only lend this socket's connection, as a session of the mail suites")
+	serve := flag.String("serve", "", "only serve wire or grpc, as a child of the rpc suite")
 	flag.Parse()
+	if child := map[string]func(){"wire": serveWire, "grpc": serveGRPC}[*serve]; child != nil {
+		child()
+		return
+	}
 	if *lend != "" {
 		lendConnection(*lend)
 		return
