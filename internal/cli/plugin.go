@@ -18,9 +18,12 @@ import (
 
 func (a *app) pluginCommand() *cobra.Command {
 	return group("plugin", "Install and manage Paperclip plugins", slices.Concat(
+		a.pluginInstallCommands(),
 		a.pluginViewCommands(),
 		a.pluginSwitchCommands(),
 		a.pluginRightsCommands(),
+		a.pluginRecordsCommands(),
+		a.pluginCallCommands(),
 		a.pluginFenceCommands(),
 	)...)
 }

@@ -16,6 +16,8 @@ type feature struct {
 	bind func(*dispatch.Table)
 	// start runs once, when the records are loaded and before any worker starts.
 	start func() error
+	// vet runs before an install or an upgrade, which an error refuses.
+	vet func(context.Context, plugin.Manifest) error
 	// prepare runs before each start of a worker. An error fails that start.
 	prepare func(context.Context, *Record, *plugin.InitializeParams) error
 	// attend runs in a goroutine once a worker is ready. It must return when ctx ends, which is when the worker stops.
@@ -33,12 +35,23 @@ func (h *Service) allFeatures() []feature {
 		{bind: h.bindManage},
 		{bind: h.bindConfig},
 		{bind: h.bindLogs},
+		{bind: h.bindState},
+		{bind: h.bindEntities},
+		{bind: h.bindSecrets},
+		{bind: h.bindRecords},
+		h.eventsFeature(),
+		h.spansFeature(),
+		h.streamsFeature(),
 		{bind: h.bindFence, changed: h.enforceRules},
 		{bind: h.bindFolders},
 		{bind: h.bindFetch},
-		{bind: h.bindInstall},
+		h.databaseFeature(),
+		h.installFeature(),
 		h.pagesFeature(),
 		{bind: h.bindCalls},
+		h.jobsFeature(),
+		h.webhooksFeature(),
+		h.toolsFeature(),
 	}
 }
 
@@ -47,6 +60,12 @@ func (h *Service) allFeatures() []feature {
 func Schemas() []store.Schema {
 	return []store.Schema{
 		recordSchema,
+		jobSchema,
+		webhookSchema,
+		stateSchema,
+		entitySchema,
+		eventSchema,
+		reportSchema,
 		folderSchema,
 		pageSchema,
 	}

@@ -3,6 +3,7 @@ package pluginhost
 // Where packages are kept, and how one becomes a plugin or its next version.
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io/fs"
@@ -45,7 +46,15 @@ func (h *Service) stage() (string, error) {
 // decide may change the record, or refuse it. A new plugin, for which before is nil,
 // is enabled for the default company with all that its manifest asks for. An upgrade
 // keeps what the owner decided, and is granted what the last version did not ask for.
+// If its worker fails where the last one had not, it is undone, and that is an error.
 func (h *Service) admit(ctx context.Context, dir string, m plugin.Manifest, decide func(before, after *Record) error) (api.Plugin, error) {
+	for _, f := range h.features {
+		if f.vet != nil {
+			if err := f.vet(ctx, m); err != nil {
+				return api.Plugin{}, err
+			}
+		}
+	}
 	release, err := h.turns.Lock(ctx, m.ID)
 	if err != nil {
 		return api.Plugin{}, err
@@ -69,22 +78,48 @@ func (h *Service) admit(ctx context.Context, dir string, m plugin.Manifest, deci
 		}
 		return os.Rename(dir, r.Dir)
 	}
+	var fallback *Record
 	s, _ := h.find(m.ID)
 	if s == nil {
 		s, err = h.create(m.ID, place)
 	} else {
+		if s.now().status != api.PluginFailed {
+			fallback = s.Record()
+		}
 		err = h.updateAs(api.EventPluginInstalled, s, func(r *Record) error { return place(s.Record(), r) })
 	}
 	if err != nil {
 		discard(moved)
 		return api.Plugin{}, err
 	}
+	if fallback != nil {
+		ctx = h.ctx // an upgrade is seen through, even if its caller leaves
+	}
 	err = h.restart(ctx, s)
+	if now := s.now(); err == nil && fallback != nil && s.Record().Runs() && now.status != api.PluginReady {
+		err = h.fallBack(s, fallback, now.failure)
+	}
 	discardOldPackages(s.Record())
 	if err != nil {
 		return api.Plugin{}, err
 	}
 	return h.describe(s)
+}
+
+// fallBack undoes an upgrade whose worker failed, and returns the error that says so. The caller has the turn.
+func (h *Service) fallBack(s *slot, old *Record, failure string) error {
+	tried := s.Record().Manifest
+	s.halt()
+	err := h.updateAs(api.EventPluginInstalled, s, func(r *Record) error {
+		r.Granted = slices.DeleteFunc(slices.Clone(old.Granted), func(c string) bool { // but what was revoked meanwhile
+			return slices.Contains(tried.Capabilities, c) && !r.Has(c)
+		})
+		r.Manifest, r.Package, r.Source, r.Borrowed, r.Trusted = old.Manifest, old.Package, old.Source, old.Borrowed, old.Trusted
+		h.locate(r)
+		return nil
+	})
+	return cmp.Or(err, h.restart(h.ctx, s), error(wire.Errorf(api.CodeStartFailed,
+		"version %s of %s did not start, so %s stays installed: %s; see berth plugin logs %[2]s", tried.Version, old.ID, old.Manifest.Version, failure)))
 }
 
 func (h *Service) create(id string, place func(before, r *Record) error) (*slot, error) {

@@ -27,9 +27,10 @@ type Record struct {
 	UUID     string          `json:"uuid"` // this installation's; an upgrade keeps it
 	Manifest plugin.Manifest `json:"manifest"`
 	Source   string          `json:"source"`
-	Package  string          `json:"package"` // the name of Dir
-	Home     string          `json:"-"`       // the plugin's folder in berth's home, which goes when the plugin does
-	Dir      string          `json:"-"`       // the package, in Home
+	Borrowed []string        `json:"borrowed"` // the folders beyond Source that dependencies were copied from
+	Package  string          `json:"package"`  // the name of Dir
+	Home     string          `json:"-"`        // the plugin's folder in berth's home, which goes when the plugin does
+	Dir      string          `json:"-"`        // the package, in Home
 
 	Enabled   bool               `json:"enabled"`
 	Trusted   bool               `json:"trusted"`

@@ -169,7 +169,9 @@ export interface Methods<O = never> {
     deny(params: PluginRulesParams, options?: O): Promise<Plugin>;
     /** Grants a folder of the host for one of the manifest's localFolders and one company, or with no path takes it back. A sandboxed worker starts again. */
     folder(params: PluginFolderParams, options?: O): Promise<Plugin>;
-    /** Installs a plugin for the default company, and returns once its worker is ready or has failed. */
+    /** Fetches and validates a package, and keeps that copy for plugin.install until the connection closes, or for an hour. */
+    inspect(params: PluginInspectParams, options?: O): Promise<PluginOffer>;
+    /** Installs a package with all that it asks for, and returns once its worker is ready or has failed. It replaces a plugin of the same id, unless the new worker fails. */
     install(params: PluginInstallParams, options?: O): Promise<Plugin>;
     /** Lists the granted slots and launchers of the plugins that are ready, or about to be, in order of id. */
     pages(params: Empty, options?: O): Promise<PluginUI[]>;
@@ -345,6 +347,7 @@ export interface Signatures {
   'plugin.allow': { params: PluginRulesParams; result: Plugin };
   'plugin.deny': { params: PluginRulesParams; result: Plugin };
   'plugin.folder': { params: PluginFolderParams; result: Plugin };
+  'plugin.inspect': { params: PluginInspectParams; result: PluginOffer };
   'plugin.install': { params: PluginInstallParams; result: Plugin };
   'plugin.pages': { params: Empty; result: PluginUI[] };
   'plugin.readPage': { params: PluginReadPageParams; result: PluginPageFile };
@@ -479,6 +482,7 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'plugin.allow': { permission: 'admin', changes: true },
   'plugin.deny': { permission: 'admin', changes: true },
   'plugin.folder': { permission: 'admin', changes: true },
+  'plugin.inspect': { permission: 'admin', changes: false },
   'plugin.install': { permission: 'admin', changes: true },
   'plugin.pages': { permission: 'admin', changes: false },
   'plugin.readPage': { permission: 'admin', changes: false },
@@ -1549,6 +1553,7 @@ export interface PluginToolsParams {
 /** A PluginToolList is the tools that one caller can use. */
 export interface PluginToolList {
   version: string;
+  companyId: string;
   tools: PluginTool[];
 }
 
@@ -1692,14 +1697,41 @@ export interface PluginFolderParams {
   readOnly?: boolean;
 }
 
+/** PluginInspectParams is a package to look at. */
+export interface PluginInspectParams {
+  /** the absolute path of a folder or a tarball, or npm:SPEC */
+  source: string;
+  /** npm's whole environment; by default the daemon's */
+  env?: Record<string, string>;
+}
+
+/** A PluginOffer is a package that is ready to be installed. */
+export interface PluginOffer {
+  offer: string;
+  id: string;
+  version: string;
+  displayName: string;
+  capabilities: string[];
+  manifest: unknown;
+  /** the installed plugin of that id */
+  replaces: Plugin | null;
+  /** Added are the capabilities that the installed version does not ask for. */
+  added: string[];
+  /** Borrowed are the folders outside the source that dependencies were copied from, but for those of the installed version. */
+  borrowed: string[];
+}
+
 /** PluginInstallParams is a package to install. */
 export interface PluginInstallParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
   operationId?: string;
   /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
   operationScope?: string;
-  /** a folder's absolute path */
+  /** as for plugin.inspect */
   source: string;
+  env?: Record<string, string>;
+  /** installs the copy that plugin.inspect made of the source, and fetches nothing */
+  offer?: string;
   trusted?: boolean;
 }
 
@@ -1774,6 +1806,7 @@ export interface PluginSeries {
   plugin: string;
   companyId?: string;
   name: string;
+  /** a key has only ASCII letters, digits and _ */
   tags: Record<string, string>;
   count: number;
   sum: number;
@@ -2509,6 +2542,22 @@ export interface CompanyEvent {
   actorType: string;
   actorId: string;
   payload: Record<string, unknown>;
+}
+
+/** A PluginEmission is an event that a plugin published. */
+export interface PluginEmission {
+  plugin: string;
+  name: string;
+  companyId: string;
+  payload: unknown;
+}
+
+/** PluginUndelivered says that a plugin will not get the events from one cursor to another, both included. */
+export interface PluginUndelivered {
+  plugin: string;
+  from: number;
+  to: number;
+  reason: string;
 }
 
 /** An Entry is one thing said. Seq rises from 1. */
