@@ -193,6 +193,9 @@ func (f *fenced) folders() {
 	f.gives("own.read", "héllo", "path", at("index.md"))
 	f.gives("own.write", "null", "path", at("a/b/c.md"), "contents", "mine")
 	f.gives("localFolders.readText", `"mine"`, "relativePath", "a/b/c.md")
+	long := strings.Repeat("0123456789", 30_000)
+	f.must(os.WriteFile(at("raw/long"), []byte(long), 0o644))
+	f.gives("localFolders.readText", `"`+long+`"`, "relativePath", "raw/long")
 
 	// No name and no link leads out, and a pipe holds nothing up.
 	f.must(os.Symlink(filepath.Dir(f.private), at("out")))

@@ -100,6 +100,14 @@ func describePlugin(p api.Plugin) string {
 	row("revoked", slices.DeleteFunc(p.Capabilities, func(c string) bool { return slices.Contains(p.Granted, c) })...)
 	row("network", p.Allow...)
 	for _, f := range p.Folders {
+		if !f.Writable {
+			f.Path += " (read-only)"
+		}
+		if i := slices.IndexFunc(p.Companies, func(c api.PluginCompany) bool { return c.ID == f.CompanyID }); i < 0 {
+			f.Key += " of " + f.CompanyID
+		} else if len(p.Companies) > 1 {
+			f.Key += " of " + p.Companies[i].Name
+		}
 		row("folder", f.Key+": "+f.Path)
 	}
 	return t.String()

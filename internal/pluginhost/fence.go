@@ -7,12 +7,14 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/proxy"
+	"github.com/berth/berth/internal/turns"
 	"github.com/berth/berth/plugin"
 )
 
@@ -22,6 +24,8 @@ const wardenPatience = 10 * time.Second
 // A fence is what holds a plugin to its grants.
 type fence struct {
 	guard proxy.Guard // for the connections that the daemon makes for it
+	lanes turns.Locks[uint32]
+	large atomic.Uint32 // texts that have asked for a lane
 
 	mu     sync.Mutex // held while a cell starts or is given rules
 	cell   *cell      // nil unless a worker runs in one
@@ -34,7 +38,7 @@ func (h *Service) bindFence(t *dispatch.Table) {
 	h.Sandboxes.Distrust(h.writableFolders)
 }
 
-// revoked reports whether the owner took away the capability that a method needs.
+// revoked reports whether the owner took away a capability.
 func (r *Record) revoked(capability string) bool {
 	return slices.Contains(r.Manifest.Capabilities, capability) && !r.Has(capability)
 }

@@ -6,12 +6,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/plugin"
@@ -20,6 +23,8 @@ import (
 const (
 	fetchTimeout    = 30 * time.Second
 	maxFetchHeaders = 256 << 10 // bytes, in a response
+	smallText       = 256 << 10
+	textLanes       = 4
 )
 
 func (h *Service) bindFetch(*dispatch.Table) { serve(h, plugin.HTTPFetch, fetch) }
@@ -34,7 +39,7 @@ func fetch(ctx context.Context, c *Call, p plugin.FetchParams) (plugin.FetchResu
 	}
 	guard := &c.Worker.fence.guard
 	rules := guard.Rules()
-	result, err := exchange(guard, req)
+	result, err := c.Worker.fence.exchange(req)
 	switch refusal, refused := errors.AsType[*proxy.Refusal](err); {
 	case err == nil:
 		return result, nil
@@ -73,8 +78,8 @@ func fetchRequest(ctx context.Context, p plugin.FetchParams) (*http.Request, err
 }
 
 // exchange makes one request on a connection of its own, so that nothing outlasts the call.
-func exchange(guard *proxy.Guard, req *http.Request) (result plugin.FetchResult, err error) {
-	transport := &http.Transport{DialContext: guard.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxFetchHeaders}
+func (f *fence) exchange(req *http.Request) (result plugin.FetchResult, err error) {
+	transport := &http.Transport{DialContext: f.guard.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxFetchHeaders}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
 		return result, err
@@ -89,9 +94,27 @@ func exchange(guard *proxy.Guard, req *http.Request) (result plugin.FetchResult,
 	case http.StatusSwitchingProtocols, http.StatusNoContent, http.StatusResetContent, http.StatusNotModified:
 		return result, nil // JavaScript's Response takes no body with these
 	}
-	body, err := readLimited(resp.Body, "the response")
+	body, err := f.read(req.Context(), resp.Body, "the response")
 	result.Body = &body
 	return result, err
+}
+
+// read returns the text of what, if that is within the limit. Large texts wait
+// for one of a few lanes, so that a flood of calls does not read them all at once.
+func (f *fence) read(ctx context.Context, r io.Reader, what string) (string, error) {
+	var text strings.Builder
+	if _, err := io.Copy(&text, io.LimitReader(r, smallText)); err != nil || text.Len() < smallText {
+		return text.String(), err
+	}
+	release, err := f.lanes.Lock(ctx, f.large.Add(1)%textLanes)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	if _, err = io.Copy(&text, io.LimitReader(r, api.MaxPluginText-smallText+1)); text.Len() > api.MaxPluginText {
+		return "", fmt.Errorf("%s is larger than the limit of %d bytes", what, api.MaxPluginText)
+	}
+	return text.String(), err
 }
 
 // latin1 makes a character of each byte, which is all that JavaScript's Headers take.

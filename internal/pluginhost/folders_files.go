@@ -90,18 +90,7 @@ func (h *Service) changeFolder(c *Call, key, name string, do func(root *os.Root,
 	return f.status(c), nil
 }
 
-// readLimited returns the text of what, if that is within the limit.
-func readLimited(r io.Reader, what string) (string, error) {
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(r, api.MaxPluginText+1)); err != nil {
-		return "", err
-	} else if text.Len() > api.MaxPluginText {
-		return "", fmt.Errorf("%s is larger than the limit of %d bytes", what, api.MaxPluginText)
-	}
-	return text.String(), nil
-}
-
-func (h *Service) readText(_ context.Context, c *Call, p plugin.FolderFileParams) (text string, err error) {
+func (h *Service) readText(ctx context.Context, c *Call, p plugin.FolderFileParams) (text string, err error) {
 	_, err = h.inFolder(c, p.FolderKey, p.RelativePath, false, func(root *os.Root, name string) error {
 		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 		if err != nil {
@@ -111,7 +100,7 @@ func (h *Service) readText(_ context.Context, c *Call, p plugin.FolderFileParams
 		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 			return cmp.Or(err, fmt.Errorf("%q is not a regular file", name))
 		}
-		text, err = readLimited(file, "the file")
+		text, err = c.Worker.fence.read(ctx, file, "the file")
 		return err
 	})
 	return text, err

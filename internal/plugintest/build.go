@@ -145,6 +145,9 @@ func run(dir string, argv ...string) error {
 }
 
 func buildGo() (worker []byte, err error) {
+	if built := os.Getenv("BERTH_TEST_PROBE"); built != "" { // for a user who cannot reach the checkout
+		return os.ReadFile(built)
+	}
 	_, err = inCache("go", func(dir string) error {
 		path := filepath.Join(dir, "worker")
 		if err := run("", "go", "build", "-o", path, "-buildvcs=false", "-ldflags=-s -w", "github.com/berth/berth/internal/plugintest/probe"); err != nil {
