@@ -77,8 +77,9 @@ type PluginToolsParams struct {
 
 // A PluginToolList is the tools that one caller can use.
 type PluginToolList struct {
-	Version string       `json:"version"`
-	Tools   []PluginTool `json:"tools"`
+	Version   string       `json:"version"`
+	CompanyID string       `json:"companyId"`
+	Tools     []PluginTool `json:"tools"`
 }
 
 // A PluginTool is one of a plugin's tools.
@@ -169,6 +170,16 @@ type PluginWebhookParams struct {
 	Key     string              `json:"key"`
 	Headers map[string][]string `json:"headers,omitempty"`
 	Body    []byte              `json:"body,omitempty"`
+}
+
+// Validate reports a body that is too large.
+func (p PluginWebhookParams) Validate() error { return checkPluginBody(p.Body) }
+
+func checkPluginBody(body []byte) error {
+	if len(body) > MaxPluginBody {
+		return invalid("the body has %d bytes, and a plugin takes %d", len(body), MaxPluginBody)
+	}
+	return nil
 }
 
 // The statuses of a delivery, which are Paperclip's.

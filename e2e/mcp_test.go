@@ -28,9 +28,9 @@ type toolUser struct {
 	instructions string
 }
 
-func newToolUser(t *testing.T, b *berthtest.Berth, name string) *toolUser {
+func newToolUser(t *testing.T, b *berthtest.Berth, name string, options ...string) *toolUser {
 	t.Helper()
-	cmd := b.Command("run", "--pipe", "--name", name, "--", "berth", "mcp")
+	cmd := b.Command(slices.Concat([]string{"run", "--pipe", "--name", name}, options, []string{"--", "berth", "mcp"})...)
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {

@@ -91,7 +91,7 @@ func TestSandboxScopeIsClosedToAllOtherMethods(t *testing.T) {
 	b := berthtest.New(t)
 	free, in := newPuppet(t, b, "free"), newPuppet(t, b, "in", "--sandbox", "--mail-to", "free")
 	open := strings.Fields(`mail.send mail.reply mail.inbox mail.ack mail.await mail.show mail.list mail.control mail.directory mail.create
-		agent.fetch agent.report agent.hook agent.hookDone agent.prompt agent.wait agent.history session.list session.show`)
+		agent.fetch agent.report agent.hook agent.hookDone agent.prompt agent.wait agent.history session.list session.show plugin.tools plugin.tool`)
 
 	// A parameter that no method has is refused by those that are reached, so none of them acts.
 	var script string

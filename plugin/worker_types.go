@@ -90,6 +90,9 @@ type WebhookParams struct {
 	RawBody     string          `json:"rawBody"`
 	ParsedBody  json.RawMessage `json:"parsedBody,omitempty"`
 	RequestID   string          `json:"requestId"`
+
+	// RawBodyBase64 is the exact body if that is not UTF-8, which RawBody cannot hold. Only berth sends it.
+	RawBodyBase64 []byte `json:"rawBodyBase64,omitempty"`
 }
 
 // An APIRequest is a request to one of the manifest's routes.

@@ -47,8 +47,8 @@ const (
 const OnToolsListed = "ToolsListed"
 
 const (
-	ownTools    = "mcp__berth__.*"
-	hookTimeout = 30 // seconds; a hook gives up by itself long before
+	ownTools    = "mcp__berth__session_link_.*" // a subagent may use the plugins' tools
+	hookTimeout = 30                            // seconds; a hook gives up by itself long before
 )
 
 // A launch is a run that a driver prepares.

@@ -97,7 +97,7 @@ type claudeRequest struct {
 
 func (c *claude) run() error {
 	c.reply(object{"type": "control_request", "request_id": "open", "request": object{"subtype": "initialize", "hooks": object{
-		"PreToolUse": []object{{"matcher": "mcp__berth__.*", "hookCallbackIds": []string{"mail"}}},
+		"PreToolUse": []object{{"matcher": "mcp__berth__session_link_.*", "hookCallbackIds": []string{"mail"}}},
 	}}})
 	return c.listen(func(line []byte) error { return c.hear(decode[claudeEvent](line)) })
 }

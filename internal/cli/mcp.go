@@ -9,10 +9,11 @@ import (
 
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/mcp"
+	"github.com/berth/berth/wire"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	return a.local("mcp", "Serve mail as MCP tools, on stdio", func(ctx context.Context, _ []string) error {
+	return a.local("mcp", "Serve mail and the plugins' tools over MCP, on stdio", func(ctx context.Context, _ []string) error {
 		return a.serveMCP(ctx, os.Stdout)
 	})
 }
@@ -20,8 +21,7 @@ func (a *app) mcpCommand() *cobra.Command {
 // serveMCP also guards the daemon. An idle agent makes no call that would start
 // a new one, and only a daemon can wake it for mail.
 func (a *app) serveMCP(ctx context.Context, out io.Writer) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go launcher.Guard(ctx, a.home)
-	return mcp.Serve(ctx, os.Stdin, out, a.newClient)
+	return mcp.Serve(ctx, os.Stdin, out, a.newClient, func(ctx context.Context, use func(context.Context, *wire.Peer)) {
+		launcher.Guard(ctx, a.home, use)
+	})
 }

@@ -21,7 +21,7 @@ import (
 func (a *app) sandboxCommands() []*cobra.Command {
 	sandbox := group("sandbox", "Make and manage confined places for programs to run in", slices.Concat(
 		[]*cobra.Command{a.sandboxCreateCommand(), a.sandboxLsCommand(), a.sandboxShowCommand(), a.sandboxStopCommand(), a.sandboxRmCommand()},
-		a.sandboxExecCommands(), a.sandboxFileCommands(), a.sandboxLayerCommands(), a.sandboxNetworkCommands(), a.sandboxMailCommands(),
+		a.sandboxExecCommands(), a.sandboxFileCommands(), a.sandboxLayerCommands(), a.sandboxNetworkCommands(), a.sandboxGrantCommands(),
 	)...)
 	return slices.Concat([]*cobra.Command{sandbox}, a.templateCommands(), a.secretCommands())
 }
@@ -43,6 +43,7 @@ func (f *sandboxFlags) addTo(cmd *cobra.Command) {
 	f.set.StringVar(&f.Net, "net", "", "the sandbox's `NETWORK`: host shares the machine's, with no rules (default proxy)")
 	f.set.StringArrayVar(&f.Secrets, "secret", nil, "give the sandbox the secret `NAME`, as a variable")
 	f.set.StringArrayVar(&f.MailTo, "mail-to", nil, "let the sandbox's sessions write to `SESSION`")
+	f.set.StringArrayVar(&f.Tools, "tool", nil, "let the sandbox's sessions use the tools of `PLUGIN[:NAME]`")
 	f.set.StringVar(&f.memory, "memory", "", "limit the sandbox's memory to `SIZE`, such as 4GiB")
 	f.set.IntVar(&f.Processes, "processes", 0, "limit the sandbox to `N` processes and threads (default 8192)")
 	cmd.Flags().AddFlagSet(f.set)
@@ -211,6 +212,7 @@ func grants(b api.Sandbox) (t table) {
 	add("secrets", strings.Join(b.Secrets, " "))
 	add("settings", b.Settings...)
 	add("mail to", strings.Join(b.MailTo, " "))
+	add("tools", strings.Join(b.Tools, " "))
 	add("limits", strings.Join(limits, ", "))
 	return t
 }

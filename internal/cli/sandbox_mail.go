@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/client"
 )
 
-func (a *app) sandboxMailCommands() []*cobra.Command {
+func (a *app) sandboxGrantCommands() []*cobra.Command {
 	var remove bool
 	cmd := a.changing("mail-to BOX SESSION…", "Let a sandbox's sessions write to other sessions", func(ctx context.Context, args []string) error {
 		p := api.SandboxMailParams{Op: a.operation(), Sandbox: args[0], Add: args[1:]}
@@ -29,5 +29,5 @@ the sandbox finds with it. Grant the name again to pass it to a later one.
 
 An agent outside a sandbox acts on what it is sent, with all of your rights.`
 	cmd.Flags().BoolVar(&remove, "remove", false, "take the grants back")
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{cmd, a.sandboxToolCommand()}
 }

@@ -17,6 +17,7 @@ type Sandbox struct {
 	Net       string   `toml:"net"`
 	Secrets   []string `toml:"secrets"`
 	MailTo    []string `toml:"mail_to"`
+	Tools     []string `toml:"tools"`
 	Memory    Size     `toml:"memory"`
 	Processes int      `toml:"processes"`
 }
@@ -30,6 +31,7 @@ func (d Sandbox) Under(o api.SandboxOptions, home string) api.SandboxOptions {
 	return api.SandboxOptions{
 		Cow: cmp.Or(o.Cow, &d.Cow), Net: cmp.Or(o.Net, d.Net), Mounts: append(mounts, o.Mounts...),
 		Allow: slices.Concat(d.Allow, o.Allow), Secrets: slices.Concat(d.Secrets, o.Secrets), MailTo: slices.Concat(d.MailTo, o.MailTo),
+		Tools:        slices.Concat(d.Tools, o.Tools),
 		SandboxLimit: api.SandboxLimit{MemoryBytes: cmp.Or(o.MemoryBytes, d.Memory.Bytes), Processes: cmp.Or(o.Processes, d.Processes)},
 	}
 }

@@ -13,14 +13,16 @@ import (
 const firstLook, slowestLook = 50 * time.Millisecond, 10 * time.Second
 
 // Guard starts a new daemon whenever one is killed, until ctx ends. It leaves
-// one that was stopped alone, which it tells by the socket being gone.
-func Guard(ctx context.Context, h home.Home) {
+// one that was stopped alone, which it tells by the socket being gone. use gets
+// each connection, and must return when that or ctx ends.
+func Guard(ctx context.Context, h home.Home, use func(context.Context, *wire.Peer)) {
 	first, connect := firstLook, func(ctx context.Context) (*wire.Peer, error) { return revive(ctx, h) }
 	if Inside() { // a stopping daemon hangs up before it shows a sandbox that it was stopped
 		first, connect = time.Second, reviveScoped
 	}
 	for wait := first; ; wait = min(2*wait, slowestLook) {
 		if peer, err := connect(ctx); err == nil {
+			use(ctx, peer)
 			select {
 			case <-peer.Done():
 			case <-ctx.Done():

@@ -14,6 +14,7 @@ import (
 
 func (s *Service) bindMail(t *dispatch.Table) {
 	dispatch.Bind(t, api.SandboxGrantMail, s.grantMail)
+	dispatch.Bind(t, api.SandboxGrantTools, s.grantTools)
 	s.admit(t)
 }
 

@@ -30,6 +30,10 @@ func (s *Service) admit(t *dispatch.Table) {
 	dispatch.Admit(t, api.AgentPrompt, onlyItself[api.PromptParams, api.Prompt](func(p api.PromptParams) string { return p.Session }))
 	dispatch.Admit(t, api.AgentWait, onlyItself[api.AgentWaitParams, api.Turn](func(p api.AgentWaitParams) string { return p.Session }))
 
+	// The plugins' tools, which the plugin host holds to its grant.
+	dispatch.Admit(t, api.PluginTools, nil)
+	dispatch.Admit(t, api.PluginCallTool, nil)
+
 	// Those that it may write to.
 	dispatch.Admit(t, api.SessionList, func(ctx context.Context, p api.ListParams, _ dispatch.Handler[api.ListParams, []api.Session]) ([]api.Session, error) {
 		return s.Visible(ctx, p)
