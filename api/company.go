@@ -12,6 +12,10 @@ var (
 		"Adds a company. No plugin is enabled for it yet.")
 	CompanyList = declare[Empty, []Company]("company.list", PermObserve,
 		"Lists the companies, oldest first. The first is the default one, which always exists.")
+	CompanyShow = declare[RowRef, Company]("company.show", PermObserve,
+		"Returns a company: the one that id names, or else the caller's.")
+	CompanyEdit = declare[EditParams, Company]("company.edit", PermManage,
+		"Changes a company's name, description or status. No run starts in one that is paused or archived.")
 )
 
 // EventCompanyCreated has a CompanyEvent as its data.

@@ -110,7 +110,8 @@ func (a *app) root() *cobra.Command {
 		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
-		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.companyCommand()}},
+		{"Board:", a.boardCommands()},
+		{"Plugins:", []*cobra.Command{a.pluginCommand()}},
 		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

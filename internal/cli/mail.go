@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) mailCommands() []*cobra.Command {
-	return []*cobra.Command{a.sendCommand(), a.askCommand(), a.replyCommand(), a.inboxCommand(), a.mailCommand(), a.projectCommand()}
+	return []*cobra.Command{a.sendCommand(), a.askCommand(), a.replyCommand(), a.inboxCommand(), a.mailCommand()}
 }
 
 // A draft is the flags that say what a message holds.

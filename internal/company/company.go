@@ -1,5 +1,5 @@
 // Package company keeps the companies. The oldest is the default one, which
-// exists from the first time that anybody looks.
+// always exists.
 package company
 
 import (
@@ -30,7 +30,10 @@ var Schema = store.Schema{Name: "company", Steps: []string{`
 		created      INTEGER NOT NULL,
 		updated      INTEGER NOT NULL
 	);
+	INSERT INTO companies VALUES (1, ` + randomUUID + `, 'default', NULL, 'active', 'BER', unixepoch() * 1000, unixepoch() * 1000);
 `}}
+
+const randomUUID = `lower(printf('%s-%s-4%.3s-8%.3s-%s', hex(randomblob(4)), hex(randomblob(2)), hex(randomblob(2)), hex(randomblob(2)), hex(randomblob(6))))`
 
 const selectAll = "SELECT seq = 1, id, name, description, status, issue_prefix, created, updated FROM companies ORDER BY seq"
 
@@ -46,19 +49,33 @@ func New(db *store.DB, log *events.Log) *Service { return &Service{db, log} }
 // Bind puts the service's methods in the table.
 func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.CompanyAdd, s.add)
-	dispatch.Bind(t, api.CompanyList, func(context.Context, api.Empty) ([]api.Company, error) { return s.List() })
+	dispatch.Bind(t, api.CompanyList, s.list)
 }
 
-// List returns the companies, oldest first. It may write, so it is not for use inside a write.
-func (s *Service) List() ([]api.Company, error) {
-	all, err := store.All(s.db, scan, selectAll)
-	if err == nil && len(all) == 0 {
-		err = s.db.Write(func(tx *store.Tx) (err error) {
-			all, err = withDefault(tx)
-			return err
-		})
+// List returns the companies, oldest first.
+func (s *Service) List() ([]api.Company, error) { return store.All(s.db, scan, selectAll) }
+
+func (s *Service) list(ctx context.Context, _ api.Empty) ([]api.Company, error) {
+	all, err := s.List()
+	own := dispatch.From(ctx).Caller.Company
+	return slices.DeleteFunc(all, func(c api.Company) bool { return own != "" && c.ID != own }), err
+}
+
+// Save stores a company's name, description and status.
+func (s *Service) Save(tx *store.Tx, c api.Company) error {
+	all, err := store.All(tx, scan, selectAll)
+	if err = cmp.Or(err, checkFree(c, all)); err == nil {
+		_, err = tx.Exec("UPDATE companies SET name = ?, description = ?, status = ?, updated = ? WHERE id = ?",
+			c.Name, c.Description, c.Status, c.UpdatedAt.UnixMilli(), c.ID)
 	}
-	return all, err
+	return err
+}
+
+func checkFree(c api.Company, all []api.Company) error {
+	if slices.ContainsFunc(all, func(other api.Company) bool { return other.Name == c.Name && other.ID != c.ID }) {
+		return wire.Errorf(api.CodeNameTaken, "there is a company named %q already; choose another name", c.Name)
+	}
+	return nil
 }
 
 // Find returns the company that has an id or else a name, or for "", the default one.
@@ -80,14 +97,14 @@ func (s *Service) Find(ref string) (api.Company, error) {
 func (s *Service) add(ctx context.Context, p api.CompanyAddParams) (c api.Company, err error) {
 	call := dispatch.From(ctx)
 	err = s.db.Write(func(tx *store.Tx) error {
-		all, err := withDefault(tx)
-		switch {
-		case err != nil:
+		all, err := store.All(tx, scan, selectAll)
+		if err != nil {
 			return err
-		case len(all) >= api.MaxCompanies:
+		} else if len(all) >= api.MaxCompanies {
 			return wire.Errorf(wire.CodeLimit, "there are %d companies, which is the limit", len(all))
-		case slices.ContainsFunc(all, func(c api.Company) bool { return c.Name == p.Name }):
-			return wire.Errorf(api.CodeNameTaken, "there is a company named %q already; choose another name", p.Name)
+		}
+		if err := checkFree(api.Company{Name: p.Name}, all); err != nil {
+			return err
 		}
 		if c, err = insert(tx, p.Name, p.Description, freePrefix(p.Name, all)); err != nil {
 			return err
@@ -99,17 +116,6 @@ func (s *Service) add(ctx context.Context, p api.CompanyAddParams) (c api.Compan
 		return cmp.Or(s.events.Append(tx, api.EventCompanyCreated, c.CreatedAt, "", created), call.Op.Finish(tx, c))
 	})
 	return c, err
-}
-
-// withDefault returns the companies, after adding the default one if there is none.
-func withDefault(tx *store.Tx) ([]api.Company, error) {
-	all, err := store.All(tx, scan, selectAll)
-	if err != nil || len(all) > 0 {
-		return all, err
-	}
-	c, err := insert(tx, "default", "", "BER")
-	c.Default = true
-	return []api.Company{c}, err
 }
 
 func insert(tx *store.Tx, name, description, prefix string) (api.Company, error) {

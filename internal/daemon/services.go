@@ -6,6 +6,7 @@ import (
 	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/agent"
 	"github.com/berth/berth/internal/attention"
+	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
@@ -13,7 +14,6 @@ import (
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
 	"github.com/berth/berth/internal/pluginhost"
-	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
@@ -22,12 +22,11 @@ import (
 )
 
 func schemas() []store.Schema {
-	return append([]store.Schema{
+	return slices.Concat([]store.Schema{
 		events.Schema,
 		dispatch.Schema,
 		session.Schema,
 		branch.Schema,
-		project.Schema,
 		mail.Schema,
 		agent.Schema,
 		secret.Schema,
@@ -38,7 +37,7 @@ func schemas() []store.Schema {
 		access.Schema,
 		web.Schema,
 		company.Schema,
-	}, pluginhost.Schemas()...)
+	}, board.Schemas(), pluginhost.Schemas())
 }
 
 // A service is made and joined to the others first, and then started.
@@ -56,16 +55,16 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	secrets := secret.New(h, db, log)
 	secrets.Bind(table)
 	sandboxes := sandbox.New(h, db, log, sessions, secrets)
-	projects := project.New(db, log)
-	projects.Bind(table)
-	post := mail.New(db, log, sessions, projects)
+	companies := company.New(db, log)
+	companies.Bind(table)
+	work := board.New(db, log, companies, sessions)
+	work.Bind(table)
+	post := mail.New(db, log, sessions, work.Folders())
 	agents := agent.New(h, db, log, sessions, post) // the last extension
 	post.SetAgents(agents)
 	branches.SetSandboxes(sandboxes)
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
-	companies := company.New(db, log)
-	companies.Bind(table)
 	plugins := pluginhost.New(pluginhost.Deps{
 		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions,
 	})

@@ -27,6 +27,10 @@ type Caller struct {
 	May func(api.Permission) bool
 	// Sandbox is the id of the sandbox that confines the caller, if one does.
 	Sandbox string
+	// Company is the id of the only company that the caller reaches, if there is such a limit.
+	Company string
+	// Actor is who its changes on the board are by; nil for the owner and for sessions.
+	Actor *api.Actor
 }
 
 // Owner is the user who owns the home.

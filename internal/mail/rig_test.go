@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/board"
+	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/mail"
-	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -43,7 +44,7 @@ func newRig(t tester, sessions ...string) *rig {
 	dir, err := os.MkdirTemp("", "berth-mail")
 	r.check(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	r.db, err = store.Open(filepath.Join(dir, "db"), events.Schema, dispatch.Schema, project.Schema, mail.Schema)
+	r.db, err = store.Open(filepath.Join(dir, "db"), append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema}, board.Schemas()...)...)
 	r.check(err)
 	for _, name := range sessions {
 		r.sessions[name] = api.Session{ID: name, Name: name, Status: api.Running}
@@ -55,7 +56,7 @@ func newRig(t tester, sessions ...string) *rig {
 }
 
 func (r *rig) start() {
-	r.table, r.Service = dispatch.New(r.db), mail.New(r.db, r.log, r, project.New(r.db, r.log))
+	r.table, r.Service = dispatch.New(r.db), mail.New(r.db, r.log, r, board.New(r.db, r.log, company.New(r.db, r.log), nil).Folders())
 	r.Bind(r.table)
 	r.SetAgents(r)
 	r.check(r.Start())

@@ -16,7 +16,6 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
-	"github.com/berth/berth/internal/project"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/turns"
 )
@@ -40,12 +39,22 @@ type Agents = interface {
 	Anew(kind string, argv []string) []string
 }
 
+// Projects are the registered folders, of every company.
+type Projects interface {
+	// List returns them in order of name.
+	List() ([]api.Project, error)
+	// Find returns the one that has an id, or else the only one with that name.
+	Find(ref string) (api.Project, error)
+	// Register returns the project of an existing folder, which it adds if need be.
+	Register(name, dir string) (api.Project, error)
+}
+
 // A Service has the mail of one home. It is safe for concurrent use once it has started.
 type Service struct {
 	db        *store.DB
 	events    *events.Log
 	sessions  Sessions
-	projects  *project.Service
+	projects  Projects
 	agents    Agents
 	sandboxes Sandboxes
 	table     *dispatch.Table
@@ -64,7 +73,7 @@ type Service struct {
 }
 
 // New returns the service, which does nothing until Start.
-func New(db *store.DB, log *events.Log, sessions Sessions, projects *project.Service) *Service {
+func New(db *store.DB, log *events.Log, sessions Sessions, projects Projects) *Service {
 	s := &Service{db: db, events: log, sessions: sessions, projects: projects, earlier: make(chan struct{}, 1)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s

@@ -1,0 +1,111 @@
+// Package board is the work of companies: projects, agents, issues, and the
+// runs that get issues done.
+//
+// Every row belongs to one company, and is reached only through a scope, which
+// has one company and one actor. A row is stored as the JSON of its api type
+// (table.go). What callers may set, and what follows from a change, is its
+// kind (kind.go, rules.go). A change commits with its event, its operation's
+// record and the runs that it queues, or not at all.
+//
+// Each other file is one concept. None starts a process.
+package board
+
+import (
+	"context"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/company"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/store"
+)
+
+// Sessions tells what kind of session is calling.
+type Sessions interface {
+	Peek(ref string) (api.Session, error)
+}
+
+// A Board has the work of every company in one home.
+type Board struct {
+	// Queue rings after each commit that may let a run start, or asks one to stop.
+	Queue bell.Bell
+
+	db        *store.DB
+	events    *events.Log
+	companies *company.Service
+	sessions  Sessions
+}
+
+// New returns the board in db.
+func New(db *store.DB, log *events.Log, companies *company.Service, sessions Sessions) *Board {
+	return &Board{db: db, events: log, companies: companies, sessions: sessions}
+}
+
+// Schemas returns the board's tables. They come after those of package company.
+func Schemas() []store.Schema {
+	return []store.Schema{
+		projectSchema(),
+		goals.schema(),
+		skills.schema(),
+		agents.schema(),
+		labels.schema(),
+		issueSchema(),
+		comments.schema("issueId"),
+		runSchema(),
+	}
+}
+
+// Bind puts the board's methods in the table.
+func (b *Board) Bind(t *dispatch.Table) {
+	for _, bind := range []func(binder){
+		bindCompanies,
+		bindProjects,
+		bindGoals,
+		bindSkills,
+		bindAgents,
+		bindLabels,
+		bindIssues,
+		bindBlockers,
+		bindComments,
+		bindRuns,
+	} {
+		bind(binder{b, t})
+	}
+}
+
+type binder struct {
+	*Board
+	table *dispatch.Table
+}
+
+type tenanted interface{ Tenant() string }
+
+// query binds a method that only reads.
+func query[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, P) (R, error)) {
+	dispatch.Bind(b.table, m, func(ctx context.Context, p P) (result R, err error) {
+		s, err := b.enter(dispatch.From(ctx).Caller, p.Tenant())
+		if err != nil {
+			return result, err
+		}
+		return handle(s, p)
+	})
+}
+
+// command binds a method that runs as one transaction.
+func command[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, P) (R, error)) {
+	dispatch.Bind(b.table, m, func(ctx context.Context, p P) (result R, err error) {
+		call := dispatch.From(ctx)
+		s, err := b.enter(call.Caller, p.Tenant())
+		if err != nil {
+			return result, err
+		}
+		err = s.write(func() (err error) {
+			if result, err = handle(s, p); err != nil {
+				return err
+			}
+			return call.Op.Finish(s.tx, result)
+		})
+		return result, err
+	})
+}
