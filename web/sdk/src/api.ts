@@ -19,12 +19,92 @@ export interface Methods<O = never> {
     hook(params: HookParams, options?: O): Promise<HookResult>;
     /** For a hook: tells that it has passed its mail to the agent. */
     hookDone(params: HookDoneParams, options?: O): Promise<Empty>;
+    /** Adds a named way to launch a session, to which issues can be assigned. */
+    add(params: AgentParams, options?: O): Promise<Agent>;
+    /** Lists a company's agents, oldest first. */
+    list(params: AgentListParams, options?: O): Promise<Agent[]>;
+    /** Returns an agent. */
+    show(params: RowRef, options?: O): Promise<Agent>;
+    /** Changes an agent, for its later runs. */
+    edit(params: EditParams, options?: O): Promise<Agent>;
+    /** Terminates an agent, cancels its queued runs and frees its name. Its history stays. */
+    remove(params: RowChange, options?: O): Promise<Agent>;
+    /** Keeps an agent's runs from starting. They wait in the queue. */
+    pause(params: RowChange, options?: O): Promise<Agent>;
+    /** Lets an agent's runs start again. */
+    resume(params: RowChange, options?: O): Promise<Agent>;
+  };
+  goal: {
+    /** Adds a goal. */
+    add(params: GoalParams, options?: O): Promise<Goal>;
+    /** Lists a company's goals, oldest first. */
+    list(params: GoalListParams, options?: O): Promise<Goal[]>;
+    /** Returns a goal. */
+    show(params: RowRef, options?: O): Promise<Goal>;
+    /** Changes a goal. */
+    edit(params: EditParams, options?: O): Promise<Goal>;
+    /** Deletes a goal that nothing refers to. */
+    remove(params: RowChange, options?: O): Promise<Goal>;
+  };
+  issue: {
+    /** Adds an issue. One that has an assignee is todo by default, which queues a run. */
+    add(params: IssueParams, options?: O): Promise<Issue>;
+    /** Lists a company's issues, newest first. */
+    list(params: IssueListParams, options?: O): Promise<Issue[]>;
+    /** Returns an issue. */
+    show(params: RowRef, options?: O): Promise<Issue>;
+    /** Changes an issue. Assigning or reopening it queues a run, and finishing it queues those of the issues that it was the last to block. */
+    edit(params: EditParams, options?: O): Promise<Issue>;
+    /** Queues a run of each issue's assignee, or joins the one that is queued. */
+    wake(params: WakeParams, options?: O): Promise<Wakeup[]>;
+    /** Returns the issues that block one, and those that it blocks. */
+    relations(params: RowRef, options?: O): Promise<Relations>;
+    /** Adds and removes blockers of an issue. A cycle is refused. */
+    block(params: BlockParams, options?: O): Promise<Relations>;
+    /** Comments on an issue. A comment of a person or of another agent queues a run of its assignee. */
+    comment(params: CommentParams, options?: O): Promise<Comment>;
+    /** Lists an issue's comments, oldest first. */
+    comments(params: ThreadParams, options?: O): Promise<Comment[]>;
+  };
+  label: {
+    /** Adds a label. */
+    add(params: LabelParams, options?: O): Promise<Label>;
+    /** Lists a company's labels, in order of name. */
+    list(params: PageParams, options?: O): Promise<Label[]>;
+    /** Returns a label. */
+    show(params: RowRef, options?: O): Promise<Label>;
+    /** Renames or recolours a label. */
+    edit(params: EditParams, options?: O): Promise<Label>;
+    /** Deletes a label that no issue has. */
+    remove(params: RowChange, options?: O): Promise<Label>;
+  };
+  run: {
+    /** Lists a company's runs, newest first. */
+    list(params: RunListParams, options?: O): Promise<Run[]>;
+    /** Returns a run. */
+    show(params: RowRef, options?: O): Promise<Run>;
+  };
+  skill: {
+    /** Adds a skill. */
+    add(params: SkillParams, options?: O): Promise<Skill>;
+    /** Lists a company's skills, oldest first. */
+    list(params: PageParams, options?: O): Promise<Skill[]>;
+    /** Returns a skill. */
+    show(params: RowRef, options?: O): Promise<Skill>;
+    /** Changes a skill, for later runs. */
+    edit(params: EditParams, options?: O): Promise<Skill>;
+    /** Deletes a skill that no agent has. */
+    remove(params: RowChange, options?: O): Promise<Skill>;
   };
   company: {
     /** Adds a company. No plugin is enabled for it yet. */
     add(params: CompanyAddParams, options?: O): Promise<Company>;
     /** Lists the companies, oldest first. The first is the default one, which always exists. */
     list(params: Empty, options?: O): Promise<Company[]>;
+    /** Returns a company: the one that id names, or else the caller's. */
+    show(params: RowRef, options?: O): Promise<Company>;
+    /** Changes a company's name, description or status. No run starts in one that is paused or archived. */
+    edit(params: EditParams, options?: O): Promise<Company>;
   };
   daemon: {
     /** Describes the daemon. */
@@ -241,8 +321,14 @@ export interface Methods<O = never> {
   project: {
     /** Registers an existing folder as a project. */
     add(params: ProjectParams, options?: O): Promise<Project>;
-    /** Lists the projects, in order of name. */
-    list(params: Empty, options?: O): Promise<Project[]>;
+    /** Lists a company's projects, in order of name. */
+    list(params: PageParams, options?: O): Promise<Project[]>;
+    /** Returns a project. */
+    show(params: RowRef, options?: O): Promise<Project>;
+    /** Changes a project. Changing its folder needs the admin permission. */
+    edit(params: EditParams, options?: O): Promise<Project>;
+    /** Forgets a project that nothing refers to, and leaves its folder as it is. */
+    remove(params: RowChange, options?: O): Promise<Project>;
   };
   template: {
     /** Lists the templates, oldest first. */
@@ -296,8 +382,43 @@ export interface Signatures {
   'agent.report': { params: Report; result: Empty };
   'agent.hook': { params: HookParams; result: HookResult };
   'agent.hookDone': { params: HookDoneParams; result: Empty };
+  'agent.add': { params: AgentParams; result: Agent };
+  'agent.list': { params: AgentListParams; result: Agent[] };
+  'agent.show': { params: RowRef; result: Agent };
+  'agent.edit': { params: EditParams; result: Agent };
+  'agent.remove': { params: RowChange; result: Agent };
+  'agent.pause': { params: RowChange; result: Agent };
+  'agent.resume': { params: RowChange; result: Agent };
+  'goal.add': { params: GoalParams; result: Goal };
+  'goal.list': { params: GoalListParams; result: Goal[] };
+  'goal.show': { params: RowRef; result: Goal };
+  'goal.edit': { params: EditParams; result: Goal };
+  'goal.remove': { params: RowChange; result: Goal };
+  'issue.add': { params: IssueParams; result: Issue };
+  'issue.list': { params: IssueListParams; result: Issue[] };
+  'issue.show': { params: RowRef; result: Issue };
+  'issue.edit': { params: EditParams; result: Issue };
+  'issue.wake': { params: WakeParams; result: Wakeup[] };
+  'issue.relations': { params: RowRef; result: Relations };
+  'issue.block': { params: BlockParams; result: Relations };
+  'issue.comment': { params: CommentParams; result: Comment };
+  'issue.comments': { params: ThreadParams; result: Comment[] };
+  'label.add': { params: LabelParams; result: Label };
+  'label.list': { params: PageParams; result: Label[] };
+  'label.show': { params: RowRef; result: Label };
+  'label.edit': { params: EditParams; result: Label };
+  'label.remove': { params: RowChange; result: Label };
+  'run.list': { params: RunListParams; result: Run[] };
+  'run.show': { params: RowRef; result: Run };
+  'skill.add': { params: SkillParams; result: Skill };
+  'skill.list': { params: PageParams; result: Skill[] };
+  'skill.show': { params: RowRef; result: Skill };
+  'skill.edit': { params: EditParams; result: Skill };
+  'skill.remove': { params: RowChange; result: Skill };
   'company.add': { params: CompanyAddParams; result: Company };
   'company.list': { params: Empty; result: Company[] };
+  'company.show': { params: RowRef; result: Company };
+  'company.edit': { params: EditParams; result: Company };
   'daemon.status': { params: Empty; result: Daemon };
   'daemon.stop': { params: Empty; result: Empty };
   'events.list': { params: EventsParams; result: EventPage };
@@ -356,7 +477,10 @@ export interface Signatures {
   'plugin.metrics': { params: Empty; result: PluginSeries[] };
   'session.previews': { params: PreviewsParams; result: Preview[] };
   'project.add': { params: ProjectParams; result: Project };
-  'project.list': { params: Empty; result: Project[] };
+  'project.list': { params: PageParams; result: Project[] };
+  'project.show': { params: RowRef; result: Project };
+  'project.edit': { params: EditParams; result: Project };
+  'project.remove': { params: RowChange; result: Project };
   'sandbox.create': { params: SandboxCreateParams; result: Sandbox };
   'sandbox.list': { params: Empty; result: Sandbox[] };
   'sandbox.show': { params: SandboxTarget; result: Sandbox };
@@ -431,8 +555,43 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'agent.report': { permission: 'self', changes: false },
   'agent.hook': { permission: 'self', changes: true },
   'agent.hookDone': { permission: 'self', changes: false },
+  'agent.add': { permission: 'admin', changes: true },
+  'agent.list': { permission: 'observe', changes: false },
+  'agent.show': { permission: 'observe', changes: false },
+  'agent.edit': { permission: 'admin', changes: true },
+  'agent.remove': { permission: 'admin', changes: true },
+  'agent.pause': { permission: 'manage', changes: true },
+  'agent.resume': { permission: 'manage', changes: true },
+  'goal.add': { permission: 'work', changes: true },
+  'goal.list': { permission: 'observe', changes: false },
+  'goal.show': { permission: 'observe', changes: false },
+  'goal.edit': { permission: 'work', changes: true },
+  'goal.remove': { permission: 'manage', changes: true },
+  'issue.add': { permission: 'work', changes: true },
+  'issue.list': { permission: 'observe', changes: false },
+  'issue.show': { permission: 'observe', changes: false },
+  'issue.edit': { permission: 'work', changes: true },
+  'issue.wake': { permission: 'work', changes: true },
+  'issue.relations': { permission: 'observe', changes: false },
+  'issue.block': { permission: 'work', changes: true },
+  'issue.comment': { permission: 'work', changes: true },
+  'issue.comments': { permission: 'observe', changes: false },
+  'label.add': { permission: 'work', changes: true },
+  'label.list': { permission: 'observe', changes: false },
+  'label.show': { permission: 'observe', changes: false },
+  'label.edit': { permission: 'work', changes: true },
+  'label.remove': { permission: 'manage', changes: true },
+  'run.list': { permission: 'observe', changes: false },
+  'run.show': { permission: 'observe', changes: false },
+  'skill.add': { permission: 'manage', changes: true },
+  'skill.list': { permission: 'observe', changes: false },
+  'skill.show': { permission: 'observe', changes: false },
+  'skill.edit': { permission: 'manage', changes: true },
+  'skill.remove': { permission: 'manage', changes: true },
   'company.add': { permission: 'admin', changes: true },
   'company.list': { permission: 'observe', changes: false },
+  'company.show': { permission: 'observe', changes: false },
+  'company.edit': { permission: 'manage', changes: true },
   'daemon.status': { permission: 'observe', changes: false },
   'daemon.stop': { permission: 'admin', changes: false },
   'events.list': { permission: 'observe', changes: false },
@@ -492,6 +651,9 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'session.previews': { permission: 'observe', changes: false },
   'project.add': { permission: 'admin', changes: true },
   'project.list': { permission: 'observe', changes: false },
+  'project.show': { permission: 'observe', changes: false },
+  'project.edit': { permission: 'manage', changes: true },
+  'project.remove': { permission: 'manage', changes: true },
   'sandbox.create': { permission: 'control', changes: true },
   'sandbox.list': { permission: 'observe', changes: false },
   'sandbox.show': { permission: 'observe', changes: false },
@@ -688,6 +850,427 @@ export interface HookResult {
 /** HookDoneParams names the mail that a hook has printed. */
 export interface HookDoneParams {
   ids: string[];
+}
+
+/** AgentParams is an agent to add. */
+export interface AgentParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  name: string;
+  command: string[];
+  role?: string;
+  title?: string;
+  icon?: string;
+  capabilities?: string;
+  reportsTo?: string;
+  kind?: string;
+  headless?: boolean;
+  instructions?: string;
+  skillIds?: string[];
+  sandbox?: SandboxOptions;
+  secrets?: string[];
+  /** 1 by default */
+  maxRuns?: number;
+}
+
+/** An Agent is a named way to launch a session. */
+export interface Agent {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  name: string;
+  role: string;
+  title: string | null;
+  icon: string | null;
+  /** what it is good at, in prose */
+  capabilities: string | null;
+  reportsTo: string | null;
+  command: string[];
+  /** claude, codex, acp or none; if "", it is guessed from the command */
+  kind: string;
+  headless: boolean;
+  instructions: string;
+  skillIds: string[];
+  /** null for none */
+  sandbox: SandboxOptions | null;
+  /** the names of those that it gets as variables */
+  secrets: string[];
+  /** at once */
+  maxRuns: number;
+  /** idle, running, paused, error or terminated */
+  status: string;
+  pauseReason: string | null;
+  pausedAt: string | null;
+  /** when a run last started or ended */
+  lastHeartbeatAt: string | null;
+}
+
+/** AgentListParams selects agents. Terminated ones are listed only by their status. */
+export interface AgentListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+}
+
+/** RowRef names a row by its id, or by its name, title or identifier. */
+export interface RowRef {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+}
+
+/** EditParams sets some fields of a row: any of those that adding one takes. null clears a field. */
+export interface EditParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  patch: Record<string, unknown>;
+}
+
+/** RowChange names a row to act on. */
+export interface RowChange {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+}
+
+/** GoalParams is a goal to add. */
+export interface GoalParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  title: string;
+  description?: string;
+  level?: string;
+  status?: string;
+  parentId?: string;
+  ownerAgentId?: string;
+}
+
+/** A Goal is what projects and issues are for. */
+export interface Goal {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  title: string;
+  description: string | null;
+  /** company, team, agent or task */
+  level: string;
+  /** planned, active, achieved or cancelled */
+  status: string;
+  parentId: string | null;
+  ownerAgentId: string | null;
+}
+
+/** GoalListParams selects goals. */
+export interface GoalListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  level?: string;
+  status?: string;
+}
+
+/** IssueParams is an issue to add. A field that takes an id also takes a name, and a new label's name adds that label. */
+export interface IssueParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  title: string;
+  description?: string;
+  status?: string;
+  priority?: string;
+  /** by default its parent's */
+  projectId?: string;
+  goalId?: string;
+  parentId?: string;
+  assigneeAgentId?: string;
+  assigneeUserId?: string;
+  labelIds?: string[];
+  blockedByIssueIds?: string[];
+  originKind?: string;
+  originId?: string;
+  originRunId?: string;
+  surfaceVisibility?: string;
+  requestDepth?: number;
+  billingCode?: string;
+  assigneeAdapterOverrides?: Record<string, unknown>;
+  executionWorkspacePreference?: string;
+  executionWorkspaceSettings?: Record<string, unknown>;
+}
+
+/** An Issue is a piece of work. */
+export interface Issue {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueNumber: number;
+  /** such as BER-12 */
+  identifier: string;
+  title: string;
+  description: string | null;
+  /** backlog, todo, in_progress, in_review, blocked, done or cancelled */
+  status: string;
+  /** critical, high, medium or low */
+  priority: string;
+  projectId: string | null;
+  goalId: string | null;
+  parentId: string | null;
+  assigneeAgentId: string | null;
+  assigneeUserId: string | null;
+  labelIds: string[];
+  blockedByIssueIds: string[];
+  /** Held is set while it was last changed by a sandboxed agent that may not wake its assignee. */
+  held: boolean;
+  /** the run that owns it now */
+  checkoutRunId: string | null;
+  executionLockedAt: string | null;
+  executionWorkspaceId: string | null;
+  /** manual, routine_execution, or plugin:ID with an optional :SUFFIX */
+  originKind: string;
+  originId: string | null;
+  originRunId: string | null;
+  /** default or plugin_operation */
+  surfaceVisibility: string;
+  requestDepth: number;
+  billingCode: string | null;
+  /** These three are kept for plugins, and change no launch. */
+  assigneeAdapterOverrides: Record<string, unknown>;
+  executionWorkspacePreference: string | null;
+  executionWorkspaceSettings: Record<string, unknown>;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  startedAt: string | null;
+  completedAt: string | null;
+  cancelledAt: string | null;
+}
+
+/** IssueListParams selects the issues that have all that it gives. */
+export interface IssueListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+  priority?: string;
+  projectId?: string;
+  goalId?: string;
+  parentId?: string;
+  assigneeAgentId?: string;
+  assigneeUserId?: string;
+  surfaceVisibility?: string;
+  originKind?: string;
+  originKindPrefix?: string;
+  originId?: string;
+  label?: string;
+  /** text in its identifier or title */
+  search?: string;
+  /** neither done nor cancelled */
+  open?: boolean;
+}
+
+/** WakeParams names issues whose assignees have work to do. */
+export interface WakeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issues: string[];
+  reason?: string;
+  /** IdempotencyKey makes every later wake-up of an issue with the same key return the same run. */
+  idempotencyKey?: string;
+}
+
+/** A Wakeup is what came of waking one issue's assignee. */
+export interface Wakeup {
+  issueId: string;
+  queued: boolean;
+  runId: string | null;
+  /** that nothing was queued */
+  why?: string;
+}
+
+/** Relations are the issues on either side of one. */
+export interface Relations {
+  blockedBy: IssueSummary[];
+  blocks: IssueSummary[];
+}
+
+/** BlockParams changes an issue's blockers. */
+export interface BlockParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  add?: string[];
+  remove?: string[];
+}
+
+/** CommentParams is a comment to add. */
+export interface CommentParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  body: string;
+}
+
+/** A Comment is a message in an issue's thread. */
+export interface Comment {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  body: string;
+  /** user, agent or system */
+  authorType: string;
+  authorAgentId: string | null;
+  authorUserId: string | null;
+  /** the one that it came through */
+  authorPlugin: string | null;
+  createdByRunId: string | null;
+}
+
+/** ThreadParams selects a page of what belongs to an issue. */
+export interface ThreadParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  issueId: string;
+}
+
+/** LabelParams is a label to add. */
+export interface LabelParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  name: string;
+  /** such as #64748b */
+  color?: string;
+}
+
+/** A Label marks issues. */
+export interface Label {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  name: string;
+  color: string;
+}
+
+/** PageParams selects a part of a list. */
+export interface PageParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+}
+
+/** RunListParams selects runs. */
+export interface RunListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+  agentId?: string;
+  issueId?: string;
+  sessionId?: string;
+}
+
+/** A Run is one turn of an agent, at an issue or at a prompt. */
+export interface Run {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  agentId: string;
+  issueId: string | null;
+  /** queued, running, succeeded, failed or cancelled */
+  status: string;
+  /** assignment, automation or on_demand */
+  invocationSource: string;
+  /** why it was queued: the newest of the wake-ups that it stands for */
+  reasons: string[];
+  sessionId: string | null;
+  startedAt: string | null;
+  finishedAt: string | null;
+  error: string | null;
+}
+
+/** SkillParams is a skill to add. Its name is by default its slug. */
+export interface SkillParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  slug: string;
+  name?: string;
+  description?: string;
+  markdown: string;
+  files?: Record<string, string>;
+}
+
+/** A Skill is know-how that an agent is handed at launch. */
+export interface Skill {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** its folder's name */
+  slug: string;
+  name: string;
+  description: string | null;
+  /** its SKILL.md */
+  markdown: string;
+  /** further files, by relative path */
+  files: Record<string, string>;
 }
 
 /** CompanyAddParams is a company to add. */
@@ -1806,7 +2389,6 @@ export interface PluginSeries {
   plugin: string;
   companyId?: string;
   name: string;
-  /** a key has only ASCII letters, digits and _ */
   tags: Record<string, string>;
   count: number;
   sum: number;
@@ -2238,16 +2820,32 @@ export interface ProjectParams {
   operationId?: string;
   /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
   operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
   name?: string;
   dir: string;
+  description?: string;
+  status?: string;
+  goalId?: string;
+  leadAgentId?: string;
+  color?: string;
 }
 
 /** A Project is a registered folder. */
 export interface Project {
   id: string;
+  companyId: string;
   name: string;
+  /** "" in a plugin's project, until the owner gives it one */
   dir: string;
+  description: string | null;
+  /** backlog, planned, in_progress, completed or cancelled */
+  status: string;
+  goalId: string | null;
+  leadAgentId: string | null;
+  color: string | null;
   createdAt: string;
+  updatedAt: string;
 }
 
 /** TemplateRemoveParams names a template by its name or its id. */
@@ -2544,22 +3142,6 @@ export interface CompanyEvent {
   payload: Record<string, unknown>;
 }
 
-/** A PluginEmission is an event that a plugin published. */
-export interface PluginEmission {
-  plugin: string;
-  name: string;
-  companyId: string;
-  payload: unknown;
-}
-
-/** PluginUndelivered says that a plugin will not get the events from one cursor to another, both included. */
-export interface PluginUndelivered {
-  plugin: string;
-  from: number;
-  to: number;
-  reason: string;
-}
-
 /** An Entry is one thing said. Seq rises from 1. */
 export interface Entry {
   seq?: number;
@@ -2595,6 +3177,34 @@ export interface Question {
   id: string;
   text: string;
   choices: Choice[];
+}
+
+/** SandboxOptions say what a new sandbox is given, beside the defaults in config.toml. */
+export interface SandboxOptions {
+  /** Cow gives it a copy of the working folder; false overrides config.toml. */
+  cow?: boolean;
+  mounts?: Mount[];
+  /** HOST, *.HOST or an address, each with an optional :PORT */
+  allow?: string[];
+  net?: string;
+  secrets?: string[];
+  /** sessions' names or ids */
+  mailTo?: string[];
+  /** PLUGIN or PLUGIN:NAME */
+  tools?: string[];
+  memoryBytes?: number;
+  processes?: number;
+}
+
+/** An IssueSummary is enough of an issue to link to it. */
+export interface IssueSummary {
+  id: string;
+  identifier: string;
+  title: string;
+  status: string;
+  priority: string;
+  assigneeAgentId: string | null;
+  assigneeUserId: string | null;
 }
 
 /** An Event is one entry of the log. Cursors rise by one, and are never reused. */
@@ -2742,23 +3352,6 @@ export interface PreviewTarget {
 
 /** Mode says how a session's program is connected. */
 export type Mode = 'tty' | 'pipe';
-
-/** SandboxOptions say what a new sandbox is given, beside the defaults in config.toml. */
-export interface SandboxOptions {
-  /** Cow gives it a copy of the working folder; false overrides config.toml. */
-  cow?: boolean;
-  mounts?: Mount[];
-  /** HOST, *.HOST or an address, each with an optional :PORT */
-  allow?: string[];
-  net?: string;
-  secrets?: string[];
-  /** sessions' names or ids */
-  mailTo?: string[];
-  /** PLUGIN or PLUGIN:NAME */
-  tools?: string[];
-  memoryBytes?: number;
-  processes?: number;
-}
 
 /** A Terminal is what a viewer's terminal said about itself. */
 export interface Terminal {
