@@ -16,11 +16,14 @@ const firstLook, slowestLook = 50 * time.Millisecond, 10 * time.Second
 // one that was stopped alone, which it tells by the socket being gone. use gets
 // each connection, and must return when that or ctx ends.
 func Guard(ctx context.Context, h home.Home, use func(context.Context, *wire.Peer)) {
-	first, connect := firstLook, func(ctx context.Context) (*wire.Peer, error) { return revive(ctx, h) }
-	if Inside() { // a stopping daemon hangs up before it shows a sandbox that it was stopped
-		first, connect = time.Second, reviveScoped
+	again := func(ctx context.Context) (*wire.Peer, error) { return revive(ctx, h) }
+	first, connect := firstLook, again
+	// A stopping daemon hangs up before it shows a sandbox that it was stopped. It shows only
+	// agents that, so any other sandboxed session has just its first connection.
+	if Inside() {
+		first, connect, again = time.Second, connectScoped, reviveScoped
 	}
-	for wait := first; ; wait = min(2*wait, slowestLook) {
+	for wait := first; ; wait, connect = min(2*wait, slowestLook), again {
 		if peer, err := connect(ctx); err == nil {
 			use(ctx, peer)
 			select {

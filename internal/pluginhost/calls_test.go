@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -24,10 +23,6 @@ func callsRig(t *testing.T, m plugin.Manifest) *coreRig {
 		return nil, nil
 	})
 	g.features = append(g.features, g.jobsFeature())
-	g.ok(nil, g.DB.Write(func(tx *store.Tx) error {
-		_, err := tx.Exec(jobSchema.Steps[0] + webhookSchema.Steps[0])
-		return err
-	}))
 	admitCalls(g, m)
 	return g
 }

@@ -2389,6 +2389,7 @@ export interface PluginSeries {
   plugin: string;
   companyId?: string;
   name: string;
+  /** a key has only ASCII letters, digits and _ */
   tags: Record<string, string>;
   count: number;
   sum: number;
@@ -3140,6 +3141,22 @@ export interface CompanyEvent {
   actorType: string;
   actorId: string;
   payload: Record<string, unknown>;
+}
+
+/** A PluginEmission is an event that a plugin published. */
+export interface PluginEmission {
+  plugin: string;
+  name: string;
+  companyId: string;
+  payload: unknown;
+}
+
+/** PluginUndelivered says that a plugin will not get the events from one cursor to another, both included. */
+export interface PluginUndelivered {
+  plugin: string;
+  from: number;
+  to: number;
+  reason: string;
 }
 
 /** An Entry is one thing said. Seq rises from 1. */
