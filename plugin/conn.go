@@ -102,7 +102,9 @@ func NewConn(stream io.ReadWriteCloser, opts ConnOptions) *Conn {
 		}
 	}
 	limits := wire.Limits{Message: opts.MaxLine, Calls: opts.MaxCalls}
-	return newConn(stream, handler, limits, &wire.Dialect{Noise: opts.Noise, Ordered: true})
+	// The JavaScript SDK answers a call without waiting for these, which it made meanwhile.
+	awaited := []string{EventsSubscribe.Name, SpanRecord.Name}
+	return newConn(stream, handler, limits, &wire.Dialect{Noise: opts.Noise, Ordered: true, Awaited: awaited})
 }
 
 func newConn(stream io.ReadWriteCloser, handler wire.Handler, limits wire.Limits, dialect *wire.Dialect) *Conn {
@@ -113,9 +115,9 @@ func newConn(stream io.ReadWriteCloser, handler wire.Handler, limits wire.Limits
 // Call invokes a method, as part of inv unless that is nil, and decodes its result
 // into result unless that is nil. Every error is an [*Error].
 //
-// It returns after the notifications that preceded the answer have been handled,
-// or as soon as ctx ends; the protocol cannot tell the worker to stop. The
-// handler of a notification must make its calls with the context it was given.
+// It returns after the notifications, subscriptions and spans that preceded the
+// answer have been handled, or as soon as ctx ends; the protocol cannot tell the
+// worker to stop. The handler of a notification must make its calls with the context it was given.
 func (c *Conn) Call(ctx context.Context, inv *Invocation, method string, params, result any) error {
 	return c.call(ctx, method, params, result, inv.members())
 }

@@ -26,6 +26,10 @@ type Dialect struct {
 	// handler is exempt if it makes its calls with the context that it was given.
 	Ordered bool
 
+	// Awaited names the methods whose incoming calls count as notifications do for
+	// Ordered. Their handlers must be brief, and make no calls.
+	Awaited []string
+
 	// Lane, if set, sorts incoming calls. Those with the same lane, unless that is
 	// "", are served one at a time, in the order of arrival. Nothing is read while
 	// it runs.
@@ -127,6 +131,17 @@ func (p *Peer) awaitBarrier(ctx context.Context, o outcome) (json.RawMessage, er
 		}
 	}
 	return o.result, o.err
+}
+
+// inInbox returns h, with a place in the inbox that it keeps until it returns. It
+// must be called exactly once. The caller holds mu.
+func (p *Peer) inInbox(h Handler) Handler {
+	done := make(chan struct{})
+	p.enqueueLocked(0, func() { <-done })
+	return func(ctx context.Context, req *Request) (any, error) {
+		defer close(done)
+		return h(ctx, req)
+	}
 }
 
 func (p *Peer) laneOf(req *Request) string {

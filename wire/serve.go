@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -169,6 +170,9 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 	}
 	if lane != "" {
 		h = p.inLane(lane, h)
+	}
+	if p.dialect != nil && slices.Contains(p.dialect.Awaited, c.Method) {
+		h = p.inInbox(h)
 	}
 	p.serving++
 	p.cancels[string(c.id)] = c
