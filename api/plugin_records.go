@@ -117,7 +117,7 @@ type PluginSeries struct {
 	Plugin    string            `json:"plugin"`
 	CompanyID string            `json:"companyId,omitempty"`
 	Name      string            `json:"name"`
-	Tags      map[string]string `json:"tags"`
+	Tags      map[string]string `json:"tags"` // a key has only ASCII letters, digits and _
 	Count     int64             `json:"count"`
 	Sum       float64           `json:"sum"`
 	Last      float64           `json:"last"`

@@ -54,7 +54,7 @@ func TestReferenceTypeScript(t *testing.T) {
 	// No method names these: the data of events, a stream's meta and an error's details.
 	for _, v := range []any{
 		api.ProcessEvent{}, api.MailEvent{}, api.ActivityChange{}, api.Size{}, api.ExecStream{}, api.Conflicts{},
-		api.PluginEvent{}, api.CompanyEvent{},
+		api.PluginEvent{}, api.CompanyEvent{}, api.PluginEmission{}, api.PluginUndelivered{},
 	} {
 		ts.name(reflect.TypeOf(v))
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	} `toml:"attach"`
 	Sandbox   Sandbox   `toml:"sandbox"`
 	Attention Attention `toml:"attention"`
+	OTLP      OTLP      `toml:"otlp"`
+	Database  Database  `toml:"database"`
 	// Env is added to the environment of every session outside a sandbox.
 	Env map[string]string `toml:"env"`
 }
@@ -43,6 +45,7 @@ func Load(path string) (Config, error) {
 	c.Session.LogLimit.Bytes = 64 << 20
 	c.Session.StopGrace.Duration = 5 * time.Second
 	c.Attention.Timeout.Duration = 30 * time.Second
+	c.Database.Timeout.Duration = 20 * time.Second
 	c.Sandbox.Processes = 8192
 	c.Attach.DetachKey.Key, _ = keys.Parse(`C-\`)
 
@@ -62,8 +65,14 @@ func Load(path string) (Config, error) {
 	if err := api.CheckEnv(c.Env); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [env]: %v", path, err)
 	}
+	if err := c.OTLP.check(); err != nil {
+		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [otlp]: %v", path, err)
+	}
 	if err := c.Attention.check(); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [attention]: %v", path, err)
+	}
+	if err := c.Database.check(); err != nil {
+		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [database]: %v", path, err)
 	}
 	if err := c.Sandbox.Under(api.SandboxOptions{}, "/").Validate(); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [sandbox]: %v", path, err)

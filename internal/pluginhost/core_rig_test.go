@@ -56,7 +56,7 @@ func (r *fakeRun) story() string {
 
 func newCoreRig(t *testing.T, program func(context.Context, *fakeRun, *plugin.Request) (any, error)) *coreRig {
 	dir := t.TempDir()
-	db, err := store.Open(filepath.Join(dir, "db"), events.Schema, company.Schema, recordSchema)
+	db, err := store.Open(filepath.Join(dir, "db"), append(Schemas(), events.Schema, company.Schema)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/bell"
 	"github.com/berth/berth/plugin"
@@ -20,6 +22,11 @@ type slot struct {
 	logs    logBook
 	fence   fence
 	changed bell.Bell // rings after each change of record or state
+
+	streams     streamBook
+	series      seriesBook
+	resolutions resolutions
+	pacer       atomic.Pointer[rate.Limiter] // see pace
 
 	editing     sync.Mutex // held through an update
 	configuring sync.Mutex // held while configs go to the worker, so that the newest arrives last

@@ -33,6 +33,8 @@ type Worker struct {
 	invocations sync.Map    // id to *Invocation
 	refusals    sync.Map    // company to why its config was refused, a string
 
+	subscriptions subscriptions
+
 	exited chan struct{} // closed when no process is left and stderr is read
 	status proctree.Status
 

@@ -46,34 +46,43 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, grant access.Gra
 		fail(w, err)
 		return
 	}
+	p.Wait = true
+	s.feed(w, r, &out, func() bool {
+		for _, e := range page.Events {
+			text, _ := json.Marshal(e) // it was stored as JSON
+			fmt.Fprintf(&out, "id: %d\ndata: %s\n\n", e.Cursor, text)
+		}
+		return true
+	}, func(ctx context.Context) (err error) {
+		p.After = max(p.After, page.Cursor)
+		page, err = ask(ctx, s, grant, api.EventsList, p)
+		return err
+	})
+}
+
+// feed answers with server-sent events, of which out has the first fields. write adds
+// a page to out, and reports whether more may follow. next waits for the next page.
+func (s *server) feed(w http.ResponseWriter, r *http.Request, out *bytes.Buffer, write func() bool, next func(context.Context) error) {
 	s.feeds.Add(1)
 	defer s.feeds.Add(-1)
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	out.WriteString("\n")
 
-	for p.Wait = true; ; {
-		for _, e := range page.Events {
-			text, _ := json.Marshal(e) // it was stored as JSON
-			fmt.Fprintf(&out, "id: %d\ndata: %s\n\n", e.Cursor, text)
-		}
-		if send(w, &out) != nil {
-			return
-		}
-		p.After = max(p.After, page.Cursor)
-		waiting, cancel := context.WithTimeout(ctx, heartbeat)
-		page, err = ask(waiting, s, grant, api.EventsList, p)
+	for more := write(); send(w, out) == nil && more; {
+		waiting, cancel := context.WithTimeout(r.Context(), heartbeat)
+		err := next(waiting)
 		cancel()
 		switch {
-		case ctx.Err() != nil:
+		case r.Context().Err() != nil:
 			return
 		case errors.Is(err, context.DeadlineExceeded):
-			page.Events = nil
 			out.WriteString(":\n\n")
 		case err != nil:
-			fmt.Fprintf(&out, "event: error\ndata: {\"error\":%s}\n\n", wire.EncodeError(err))
-			_ = send(w, &out) // the stream ends either way
-			return
+			fmt.Fprintf(out, "event: error\ndata: {\"error\":%s}\n\n", wire.EncodeError(err))
+			more = false
+		default:
+			more = write()
 		}
 	}
 }

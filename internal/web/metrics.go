@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,7 +27,8 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request, grant access.Gr
 	mail, err3 := ask(ctx, s, grant, api.MailGetSettings, api.Empty{})
 	unread, err4 := ask(ctx, s, grant, api.MailUnread, api.UnreadParams{})
 	events, err5 := ask(ctx, s, grant, api.EventsRecent, api.RecentParams{})
-	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
+	series, err6 := ask(ctx, s, grant, api.PluginMetrics, api.Empty{})
+	if err := errors.Join(err1, err2, err3, err4, err5, err6); err != nil {
 		fail(w, err)
 		return
 	}
@@ -51,6 +54,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request, grant access.Gr
 	m.one("berth_http_websockets", "gauge", "Open WebSockets.", s.sockets.Load())
 	m.one("berth_http_event_streams", "gauge", "Open streams of server-sent events.", s.feeds.Load())
 	m.one("berth_http_bad_credentials_total", "counter", "Links, cookies and tokens that were refused.", s.failures.count())
+	m.plugins(series)
 	m.process()
 
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
@@ -78,6 +82,26 @@ func tally[T any, V ~string](m *exposition, name, help, label string, items []T,
 	for _, v := range values {
 		fmt.Fprintf(m, "%s{%s=%q} %d\n", name, label, v, counts[v])
 	}
+}
+
+// plugins writes what plugins have measured. Their words appear only in labels.
+func (m *exposition) plugins(series []api.PluginSeries) {
+	if len(series) == 0 {
+		return
+	}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	var last bytes.Buffer
+	m.family("berth_plugin_metric", "summary", "The values that plugins have written.")
+	for _, s := range series {
+		labels := `plugin="` + escape(s.Plugin) + `",company="` + s.CompanyID + `",name="` + escape(s.Name) + `"`
+		for _, tag := range slices.Sorted(maps.Keys(s.Tags)) {
+			labels += `,tag_` + tag + `="` + escape(s.Tags[tag]) + `"`
+		}
+		fmt.Fprintf(m, "berth_plugin_metric_sum{%s} %v\nberth_plugin_metric_count{%[1]s} %[3]d\n", labels, s.Sum, s.Count)
+		fmt.Fprintf(&last, "berth_plugin_metric_last{%s} %v\n", labels, s.Last)
+	}
+	m.family("berth_plugin_metric_last", "gauge", "The newest of those values.")
+	m.Write(last.Bytes())
 }
 
 // process writes the daemon's own figures, under the names that dashboards know.

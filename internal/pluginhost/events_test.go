@@ -1,0 +1,208 @@
+package pluginhost
+
+// Delivery to workers that are late, failing or far behind, and the limits that take time or bulk to reach.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/plugin"
+)
+
+// An eventRig has a plugin that subscribes to issue.*. Its handler fails for the issue "bad", and hangs for "slow".
+type eventRig struct {
+	*coreRig
+	home string
+
+	mu   sync.Mutex
+	seen []string
+}
+
+func withEventRig(t *testing.T, test func(*eventRig)) {
+	synctest.Test(t, func(t *testing.T) {
+		g := new(eventRig)
+		g.coreRig = newCoreRig(t, func(ctx context.Context, _ *fakeRun, req *plugin.Request) (any, error) {
+			var p plugin.OnEventParams
+			if req.Method != plugin.OnEvent.Name || req.Decode(&p) != nil {
+				return nil, nil
+			}
+			g.mu.Lock()
+			g.seen = append(g.seen, p.Event.EntityID)
+			g.mu.Unlock()
+			switch p.Event.EntityID {
+			case "bad":
+				return nil, errors.New("no")
+			case "slow":
+				<-ctx.Done()
+			}
+			return nil, nil
+		})
+		g.features = append(g.features, g.eventsFeature())
+		g.features[len(g.features)-1].bind(nil)
+		g.bindState(nil)
+		g.add("events.subscribe", "events.emit", "plugin.state.write")
+		g.home = g.shown().Companies[0].ID
+		g.listen()
+		test(g)
+	})
+}
+
+func (g *eventRig) ask(method string, params any) error {
+	return g.lastRun().conn.Call(g.t.Context(), nil, method, params, nil)
+}
+
+func (g *eventRig) listen() {
+	g.ok(nil, g.ask("events.subscribe", plugin.SubscribeParams{EventPattern: "issue.*"}))
+}
+
+func (g *eventRig) happen(issues ...string) {
+	for _, id := range issues {
+		g.ok(nil, g.DB.Write(func(tx *store.Tx) error {
+			return g.Events.Append(tx, "issue.updated", time.Now(), "", api.CompanyEvent{CompanyID: g.home, EntityType: "issue", EntityID: id})
+		}))
+	}
+}
+
+// after checks, once some time has passed, which events have come since the last check.
+func (g *eventRig) after(d time.Duration, want string) {
+	g.t.Helper()
+	time.Sleep(d)
+	synctest.Wait()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.equal(strings.Join(g.seen, " "), want)
+	g.seen = nil
+}
+
+func (g *eventRig) undelivered(want string) {
+	g.t.Helper()
+	records, err := g.listRecords(g.t.Context(), api.PluginRecordsParams{Plugin: "p", Kind: api.RecordUndelivered})
+	if err != nil || len(records) != 1 || !strings.Contains(records[0].Name, want) {
+		g.t.Fatal(records, err)
+	}
+}
+
+func TestEventsWaitForAWorkerToSubscribeAgain(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		restart := func() { g.ok(g.restartNow(g.t.Context(), api.PluginChangeParams{Plugin: "p"})) }
+		restart()
+		g.happen("a", "b")
+		g.after(resubscribeGrace-time.Second, "")
+		g.listen()
+		g.after(0, "a b")
+
+		restart() // this one does not, and holds up nothing for longer than the grace
+		g.happen("c")
+		g.after(resubscribeGrace, "")
+		g.listen()
+		g.happen("d")
+		g.after(0, "d")
+	})
+}
+
+func TestAnEventThatKeepsFailingIsReportedAndPassed(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		g.happen("bad", "a")
+		g.after(eventAttempts*eventPause, "bad bad bad a")
+		g.undelivered("issue.updated failed 3 times: no")
+	})
+}
+
+func TestEventsThatWereTrimmedAreReported(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		g.ok(g.disable(g.t.Context(), api.PluginSwitchParams{Plugin: "p"}))
+		g.happen("a", "b", "c")
+		g.ok(nil, g.Events.Trim(2))
+		g.ok(g.enable(g.t.Context(), api.PluginSwitchParams{Plugin: "p"}))
+		g.listen()
+		g.after(0, "b c")
+		g.undelivered("trimmed")
+	})
+}
+
+func TestRevocationStopsEventsAlsoInFlight(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		capability := api.PluginCapabilityParams{Plugin: "p", Capability: "events.subscribe"}
+		g.happen("slow", "a")
+		g.after(0, "slow")
+		g.ok(g.revoke(g.t.Context(), capability))
+		g.happen("b")
+		g.after(0, "")
+		g.ok(g.grant(g.t.Context(), capability))
+		g.happen("c")
+		g.after(0, "c")
+	})
+}
+
+func TestAFloodOfEventsIsPaced(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		began := time.Now()
+		for range 30 { // each counts as 200
+			g.ok(nil, g.ask("events.emit", plugin.EmitParams{Name: "n", Payload: plugin.JSON(strings.Repeat("x", 199<<10))}))
+		}
+		g.equal(time.Since(began).Round(time.Second), 10*time.Second)
+	})
+}
+
+func TestStorageHasAQuota(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		key := func(name string) plugin.StateKey { return plugin.StateKey{ScopeKind: "instance", Key: name} }
+		set := func(name string, size int) int {
+			return plugin.CodeOf(g.ask("state.set", plugin.StateSetParams{StateKey: key(name), Value: plugin.JSON(strings.Repeat("x", size))}))
+		}
+		g.equal(set("a", maxStoredValue), plugin.CodeInvalidParams)
+		g.ok(nil, g.DB.Write(func(tx *store.Tx) error { return chargeStorage(tx, "p", storageQuota-1500) }))
+		g.equal(set("a", 1000), 0)
+		g.equal(set("a", 1000), 0)
+		g.equal(set("b", 1000), plugin.CodeInternal)
+		g.ok(nil, g.ask("state.delete", key("a")))
+		g.equal(set("b", 1000), 0)
+	})
+}
+
+func TestOnlyTheNewestRecordsAreKept(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		g.ok(nil, g.DB.Write(func(tx *store.Tx) error {
+			err := keepRecord(tx, "p", api.RecordActivity, "", "rare", nil)
+			for n := range api.MaxPluginRecords + 5 {
+				err = errors.Join(err, keepRecord(tx, "p", api.RecordMetric, "", fmt.Sprint(n), nil))
+			}
+			return err
+		}))
+		names, err := store.All(g.DB, store.Value[string], "SELECT name FROM plugin_records ORDER BY seq LIMIT 2")
+		g.equal(fmt.Sprint(names, err), "[rare 5] <nil>")
+	})
+}
+
+func TestSecretsAreRationedByTheMinuteAndCompany(t *testing.T) {
+	var r resolutions
+	now, allowed := time.Now(), 0
+	for i := range 59 {
+		if r.allow("a", now.Add(time.Duration(i)*time.Second)) {
+			allowed++
+		}
+	}
+	if later := now.Add(time.Minute); allowed != 30 || !r.allow("a", later) || r.allow("a", later) || !r.allow("b", later) {
+		t.Fatal(allowed, r.recent)
+	}
+}
+
+func TestASlowReaderOfAStreamLearnsWhatItMissed(t *testing.T) {
+	var b streamBook
+	ch := channel{"c", "n"}
+	start := b.page(ch, 0).Cursor
+	for range 6 {
+		b.add(ch, streamMessage, make([]byte, maxStreamEvent))
+	}
+	if slow, quick := b.page(ch, start), b.page(ch, start+3); !slow.Missed || len(slow.Events) != 3 || quick.Missed || len(quick.Events) != 3 {
+		t.Fatal(slow.Missed, len(slow.Events), quick.Missed, len(quick.Events))
+	}
+}
