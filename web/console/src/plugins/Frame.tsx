@@ -1,8 +1,8 @@
 // One of a plugin's components, in a frame that has no origin and no network.
 import { KernelSession } from '@berth/sdk';
 import { useEffect, useRef, useState } from 'react';
-import { randomId } from '../../../sdk/src/session.ts';
 import { greeting, limits } from '../../../frame/src/protocol.ts';
+import { randomId } from '../../../sdk/src/session.ts';
 import { useStore } from '../lib/store.ts';
 import { theme } from '../shell/theme.ts';
 import { appLocation } from './location.ts';
@@ -20,9 +20,9 @@ interface Props extends Mount {
   onSession?: (session: KernelSession) => void;
 }
 
-/** A frame is never handed from one package, company, entity or component to another. */
+/** A frame is never handed from one package, company, entity or slot to another. */
 export function Frame(props: Props) {
-  return <OneFrame key={JSON.stringify([props.plugin.token, props.company.id, props.entity, props.exportName])} {...props} />;
+  return <OneFrame key={JSON.stringify([props.plugin.token, props.company.id, props.entity, props.props])} {...props} />;
 }
 
 function OneFrame(props: Props) {
