@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/launcher"
+	"github.com/berth/berth/internal/plugindb"
 	"github.com/berth/berth/wire"
 )
 
@@ -43,6 +44,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		}{
 			{"home", a.checkHome}, {"config", a.checkConfig}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
 			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", checkLogout},
+			{"postgresql", a.checkPostgreSQL},
 		}
 		var findings []finding
 		var t table
@@ -146,6 +148,14 @@ func (a *app) checkSandboxes(ctx context.Context) (string, error) {
 		return "available, with limits through cgroup v2", nil
 	}
 	return "available, with limits through rlimits, since no cgroup v2 with the memory and pids controllers is delegated", nil
+}
+
+func (a *app) checkPostgreSQL(ctx context.Context) (string, error) {
+	detail, err := plugindb.Describe(ctx, a.home)
+	if err != nil {
+		return "", caution("only plugins with a database need it; " + err.Error())
+	}
+	return detail, nil
 }
 
 func checkLogout(context.Context) (string, error) {
