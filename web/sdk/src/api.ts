@@ -33,6 +33,8 @@ export interface Methods<O = never> {
     pause(params: RowChange, options?: O): Promise<Agent>;
     /** Lets an agent's runs start again. */
     resume(params: RowChange, options?: O): Promise<Agent>;
+    /** Queues a run of an agent at a prompt, in a new session. A paused agent is refused. */
+    invoke(params: InvokeParams, options?: O): Promise<Run>;
   };
   goal: {
     /** Adds a goal. */
@@ -65,6 +67,8 @@ export interface Methods<O = never> {
     comment(params: CommentParams, options?: O): Promise<Comment>;
     /** Lists an issue's comments, oldest first. */
     comments(params: ThreadParams, options?: O): Promise<Comment[]>;
+    /** Fails with conflict unless a running run owns an issue. One that has no issue takes a free one that is assigned to its agent. */
+    checkout(params: CheckoutParams, options?: O): Promise<Checkout>;
   };
   label: {
     /** Adds a label. */
@@ -83,6 +87,28 @@ export interface Methods<O = never> {
     list(params: RunListParams, options?: O): Promise<Run[]>;
     /** Returns a run. */
     show(params: RowRef, options?: O): Promise<Run>;
+    /** Cancels a run. One that is running keeps that status, and its issue, until its session has stopped. */
+    cancel(params: RowChange, options?: O): Promise<Run>;
+    /** Returns what a run has said from an offset on: an agent's messages, or any other program's stdout. */
+    output(params: RunOutputParams, options?: O): Promise<RunText>;
+  };
+  workspace: {
+    /** Lists the places in which a company's runs have worked, newest first. */
+    list(params: WorkspaceListParams, options?: O): Promise<ExecutionWorkspace[]>;
+    /** Returns an execution workspace. */
+    show(params: RowRef, options?: O): Promise<ExecutionWorkspace>;
+  };
+  conversation: {
+    /** Opens a conversation with an agent. Its session starts with its first message. */
+    add(params: ConversationParams, options?: O): Promise<Conversation>;
+    /** Lists a company's conversations, oldest first. A plugin reaches only its own. */
+    list(params: ConversationListParams, options?: O): Promise<Conversation[]>;
+    /** Returns a conversation. */
+    show(params: RowRef, options?: O): Promise<Conversation>;
+    /** Queues a message as a run. A conversation's runs go one at a time, in order, in one session. */
+    send(params: InvokeParams, options?: O): Promise<Run>;
+    /** Closes a conversation, and cancels its runs. */
+    close(params: RowChange, options?: O): Promise<Conversation>;
   };
   skill: {
     /** Adds a skill. */
@@ -410,6 +436,17 @@ export interface Signatures {
   'label.remove': { params: RowChange; result: Label };
   'run.list': { params: RunListParams; result: Run[] };
   'run.show': { params: RowRef; result: Run };
+  'run.cancel': { params: RowChange; result: Run };
+  'run.output': { params: RunOutputParams; result: RunText };
+  'agent.invoke': { params: InvokeParams; result: Run };
+  'issue.checkout': { params: CheckoutParams; result: Checkout };
+  'workspace.list': { params: WorkspaceListParams; result: ExecutionWorkspace[] };
+  'workspace.show': { params: RowRef; result: ExecutionWorkspace };
+  'conversation.add': { params: ConversationParams; result: Conversation };
+  'conversation.list': { params: ConversationListParams; result: Conversation[] };
+  'conversation.show': { params: RowRef; result: Conversation };
+  'conversation.send': { params: InvokeParams; result: Run };
+  'conversation.close': { params: RowChange; result: Conversation };
   'skill.add': { params: SkillParams; result: Skill };
   'skill.list': { params: PageParams; result: Skill[] };
   'skill.show': { params: RowRef; result: Skill };
@@ -583,6 +620,17 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'label.remove': { permission: 'manage', changes: true },
   'run.list': { permission: 'observe', changes: false },
   'run.show': { permission: 'observe', changes: false },
+  'run.cancel': { permission: 'work', changes: true },
+  'run.output': { permission: 'observe', changes: false },
+  'agent.invoke': { permission: 'work', changes: true },
+  'issue.checkout': { permission: 'work', changes: true },
+  'workspace.list': { permission: 'observe', changes: false },
+  'workspace.show': { permission: 'observe', changes: false },
+  'conversation.add': { permission: 'work', changes: true },
+  'conversation.list': { permission: 'observe', changes: false },
+  'conversation.show': { permission: 'observe', changes: false },
+  'conversation.send': { permission: 'work', changes: true },
+  'conversation.close': { permission: 'work', changes: true },
   'skill.add': { permission: 'manage', changes: true },
   'skill.list': { permission: 'observe', changes: false },
   'skill.show': { permission: 'observe', changes: false },
@@ -950,6 +998,54 @@ export interface RowChange {
   id: string;
 }
 
+/** InvokeParams is a prompt for the agent, or the conversation, that ID names. */
+export interface InvokeParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  prompt: string;
+  reason?: string;
+}
+
+/** A Run is one turn of an agent, at an issue or at a prompt. */
+export interface Run {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  agentId: string;
+  issueId: string | null;
+  conversationId: string | null;
+  prompt: string | null;
+  /** queued, running, succeeded, failed or cancelled */
+  status: string;
+  /** assignment, automation or on_demand */
+  invocationSource: string;
+  /** why it was queued: the newest of the wake-ups that it stands for */
+  reasons: string[];
+  /** how many runs in a row led to it */
+  hops: number;
+  sessionId: string | null;
+  /** which of that session's runs it is */
+  sessionRun: number;
+  executionWorkspaceId: string | null;
+  /** the request in the session's inbox */
+  taskId: string | null;
+  /** its part of an agent's history, or else of the session's stdout; to is set at its end */
+  output: Span;
+  startedAt: string | null;
+  /** the status that it takes once its session has stopped */
+  ending: string | null;
+  finishedAt: string | null;
+  error: string | null;
+  answer: string | null;
+  usage: Usage;
+}
+
 /** GoalParams is a goal to add. */
 export interface GoalParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -1177,6 +1273,27 @@ export interface ThreadParams {
   issueId: string;
 }
 
+/** CheckoutParams names an issue, and a run with its agent. Those are by default the caller's. */
+export interface CheckoutParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  agentId?: string;
+  runId?: string;
+}
+
+/** A Checkout says who owns an issue. */
+export interface Checkout {
+  issueId: string;
+  status: string;
+  assigneeAgentId: string | null;
+  checkoutRunId: string | null;
+}
+
 /** LabelParams is a label to add. */
 export interface LabelParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -1220,26 +1337,105 @@ export interface RunListParams {
   agentId?: string;
   issueId?: string;
   sessionId?: string;
+  conversationId?: string;
 }
 
-/** A Run is one turn of an agent, at an issue or at a prompt. */
-export interface Run {
+/** RunOutputParams selects a run's output. */
+export interface RunOutputParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  /** 0, or an earlier answer's next */
+  offset?: number;
+  /** Wait returns only once there is text, the run is over, or it no longer has Status, if that is given. */
+  wait?: boolean;
+  status?: string;
+}
+
+/** RunText is a piece of a run's output. The pieces join with nothing between them. */
+export interface RunText {
+  text: string;
+  next: number;
+  /** the run is over, and this is the last piece */
+  done: boolean;
+  run: Run;
+}
+
+/** WorkspaceListParams selects execution workspaces. */
+export interface WorkspaceListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+  projectId?: string;
+  sourceIssueId?: string;
+}
+
+/** An ExecutionWorkspace is a worktree, a sandbox or a folder in which runs work. */
+export interface ExecutionWorkspace {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** its session's */
+  name: string;
+  /** active, or archived once its session is removed */
+  status: string;
+  /** the session that holds it, which worktree.diff and worktree.merge take */
+  sessionId: string;
+  projectId: string | null;
+  sourceIssueId: string | null;
+  /** git_worktree, local_fs or sandbox */
+  providerType: string;
+  /** the project's folder, or the agent's scratch folder */
+  source: string;
+  /** the worktree, or else that folder */
+  path: string;
+  cwd: string;
+  branchName: string | null;
+  baseRef: string | null;
+  sandboxId: string | null;
+}
+
+/** ConversationParams is a conversation to open. */
+export interface ConversationParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  agentId: string;
+  taskKey?: string;
+  reason?: string;
+}
+
+/** A Conversation is a series of prompts to one agent, which remembers the earlier ones. */
+export interface Conversation {
   id: string;
   companyId: string;
   createdAt: string;
   updatedAt: string;
   agentId: string;
-  issueId: string | null;
-  /** queued, running, succeeded, failed or cancelled */
+  /** active or closed */
   status: string;
-  /** assignment, automation or on_demand */
-  invocationSource: string;
-  /** why it was queued: the newest of the wake-ups that it stands for */
-  reasons: string[];
-  sessionId: string | null;
-  startedAt: string | null;
-  finishedAt: string | null;
-  error: string | null;
+  taskKey: string | null;
+  reason: string | null;
+  /** the one that opened it */
+  plugin: string | null;
+}
+
+/** ConversationListParams selects conversations. */
+export interface ConversationListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  agentId?: string;
+  status?: string;
 }
 
 /** SkillParams is a skill to add. Its name is by default its slug. */
@@ -2225,6 +2421,7 @@ export interface PluginWebhookParams {
 /** A PluginDelivery is the record of one webhook. Its headers and body are not kept. */
 export interface PluginDelivery {
   id: string;
+  plugin: string;
   key: string;
   /** pending, success or failed */
   status: string;
@@ -3213,6 +3410,21 @@ export interface SandboxOptions {
   processes?: number;
 }
 
+/** A Span is the offsets from From up to, and without, To. */
+export interface Span {
+  from: number;
+  to: number;
+}
+
+/** Usage is what an agent says that it has spent. What it does not report is 0. */
+export interface Usage {
+  /** less the cached ones */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+}
+
 /** An IssueSummary is enough of an issue to link to it. */
 export interface IssueSummary {
   id: string;
@@ -3540,12 +3752,6 @@ export interface Choice {
   label: string;
   /** Kind is allow_once, allow_always, reject_once or reject_always. */
   kind: string;
-}
-
-/** A Span is the offsets from From up to, and without, To. */
-export interface Span {
-  from: number;
-  to: number;
 }
 
 /** A PluginLauncherAction is what a launcher does. */
