@@ -36,6 +36,9 @@ const PermWebhook Permission = "webhook"
 // EventPluginJob tells of the start and the end of a job's run. Its data is a PluginJobRun.
 const EventPluginJob = "plugin.job"
 
+// EventPluginDelivery tells of the end of a webhook's delivery. Its data is a PluginDelivery.
+const EventPluginDelivery = "plugin.delivery"
+
 // Limits on calls to plugins.
 const (
 	MaxPluginBody       = 1_000_000 // bytes in the body of a webhook or an API request
@@ -192,6 +195,7 @@ const (
 // A PluginDelivery is the record of one webhook. Its headers and body are not kept.
 type PluginDelivery struct {
 	ID         string     `json:"id"`
+	Plugin     string     `json:"plugin"`
 	Key        string     `json:"key"`
 	Status     string     `json:"status"` // pending, success or failed
 	Error      string     `json:"error,omitempty"`

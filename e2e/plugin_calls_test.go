@@ -77,6 +77,9 @@ func checkPluginWebhooks(t *testing.T, p *plugintest.Probe, u webUser) {
 	if out := p.Berth.Run("plugin", "deliveries", p.ID); strings.Count(out, "success") != 3 || strings.Count(out, "out of order") != 1 {
 		t.Error(out)
 	}
+	if out := p.Berth.Run("events", "--json"); strings.Count(out, api.EventPluginDelivery) != 4 {
+		t.Error(out)
+	}
 }
 
 func checkPluginDataAndActions(t *testing.T, p *plugintest.Probe, u webUser, build plugintest.Build) {

@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/agenttest"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/plugintest"
 	"github.com/berth/berth/plugin"
@@ -132,4 +133,22 @@ func TestASandboxHasOnlyTheToolsThatItWasGranted(t *testing.T) {
 	}
 	u.isToldOf("")
 	shell.cannot(`berth plugin tool probe greet '{"who": "Ada"}'`, "was not granted")
+}
+
+func TestRealAgentsUseAPluginsTool(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	// Neither agent takes this id's characters or its length as they are.
+	p := plugintest.InstallDir(t, b, plugintest.Package(t, b, plugintest.Go, func(m *plugin.Manifest) {
+		m.ID = "com.example.a-plugin-whose-id-is-rather-too-long-for-them"
+	}, "calls"), false)
+	name := plugintest.Do(p, api.PluginTools, api.PluginToolsParams{}).Tools[0].MCPName
+	for _, kind := range agenttest.Kinds {
+		model := agenttest.Setup(t, b, kind)
+		model.On("GREET", agenttest.Tool(name, toolArgs{"who": kind}))
+		b.Run("run", "-d", "--name", kind, "--prompt", "GREET", "--", kind)
+		if r := model.WaitFor("hello, " + kind); r.Count(b.Show(kind).ID+`","runId`) == 0 {
+			t.Errorf("%s did not get the tool's data:\n%s", kind, r.Text[len(r.Text)-1000:])
+		}
+	}
 }

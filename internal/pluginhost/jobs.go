@@ -90,13 +90,15 @@ func (j *jobs) endOrphans() error {
 	runs, err := store.All(j.DB, scanJSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE record ->> 'status' = ?", api.JobRunning)
 	for _, run := range runs {
 		run.Status, run.Error = api.JobInterrupted, "the daemon stopped"
-		err = cmp.Or(err, j.storeEnd(run))
+		err = cmp.Or(err, j.storeEnd(run, func() {}))
 	}
 	return err
 }
 
-func (j *jobs) storeEnd(run api.PluginJobRun) error {
+// storeEnd commits the end of a run, and calls stored before anybody can read its event.
+func (j *jobs) storeEnd(run api.PluginJobRun, stored func()) error {
 	return j.DB.Write(func(tx *store.Tx) error {
+		tx.After(stored)
 		_, err := tx.Exec("UPDATE plugin_job_runs SET record = ? WHERE id = ?", string(plugin.JSON(run)), run.ID)
 		return cmp.Or(err, j.Events.Append(tx, api.EventPluginJob, time.Now(), "", run))
 	})
@@ -115,10 +117,10 @@ func (j *jobs) begin(w *Worker, run api.PluginJobRun, also func(*store.Tx, api.P
 	if _, busy := j.open.LoadOrStore(name, open); busy {
 		return run, wire.Errorf(api.CodeConflict, "the job %s is still running; see berth plugin jobs %s", run.Key, run.Plugin)
 	}
-	release := func() {
+	release := sync.OnceFunc(func() {
 		j.open.Delete(name)
 		close(open.ended)
-	}
+	})
 	if err := j.DB.Write(func(tx *store.Tx) error {
 		_, added := tx.Exec("INSERT INTO plugin_job_runs (plugin, key, id, record) VALUES (?, ?, ?, ?)", run.Plugin, run.Key, run.ID, string(plugin.JSON(run)))
 		_, trimmed := tx.Exec(`DELETE FROM plugin_job_runs WHERE seq IN
@@ -130,7 +132,7 @@ func (j *jobs) begin(w *Worker, run api.PluginJobRun, also func(*store.Tx, api.P
 	}
 	j.running.Go(func() {
 		defer release()
-		if err := j.storeEnd(performRun(w, run)); err != nil {
+		if err := j.storeEnd(performRun(w, run), release); err != nil {
 			slog.Warn("cannot record the end of a job's run", "plugin", run.Plugin, "error", err)
 		}
 	})

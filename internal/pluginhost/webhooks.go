@@ -97,7 +97,7 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 		return d, err
 	}
 
-	d = api.PluginDelivery{ID: uuid.NewString(), Key: p.Key, Status: api.WebhookPending, Bytes: len(p.Body), StartedAt: instant()}
+	d = api.PluginDelivery{ID: uuid.NewString(), Plugin: r.ID, Key: p.Key, Status: api.WebhookPending, Bytes: len(p.Body), StartedAt: instant()}
 	if err := k.DB.Write(func(tx *store.Tx) error {
 		_, added := tx.Exec("INSERT INTO plugin_deliveries (plugin, id, record) VALUES (?, ?, ?)", r.ID, d.ID, string(plugin.JSON(d)))
 		_, trimmed := tx.Exec(`DELETE FROM plugin_deliveries WHERE seq IN
@@ -113,7 +113,7 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 	d.FinishedAt = new(instant())
 	return d, k.DB.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("UPDATE plugin_deliveries SET record = ? WHERE id = ?", string(plugin.JSON(d)), d.ID)
-		return cmp.Or(err, dispatch.From(ctx).Op.Finish(tx, d))
+		return cmp.Or(err, dispatch.From(ctx).Op.Finish(tx, d), k.Events.Append(tx, api.EventPluginDelivery, *d.FinishedAt, "", d))
 	})
 }
 

@@ -33,6 +33,7 @@ export function Overview({ sandbox }: { sandbox: Sandbox }) {
     ['Variables', names(sandbox.variables)],
     ['Agent settings', names(sandbox.settings)],
     ['May write to', names(sandbox.mailTo.map(addressee))],
+    ['Plugin tools', names(sandbox.tools)],
     ['Limits', [memoryBytes && `${formatBytes(memoryBytes)} of memory`, processes && `${processes} processes`].filter(Boolean).join(', ')],
   ];
   return (
