@@ -62,13 +62,15 @@ function Row({ routine, onRunNow, onToggleEnabled, onReconcile, onReset, ...prop
         <p><small>{routine.cronExpression && <><code>{routine.cronExpression}</code> · </>}{facts.filter(Boolean).join(' · ')}</small></p>
         {warnings.length > 0 && <p data-status="warning">{warnings.join(' ')}</p>}
       </div>
-      {onReconcile && <Button data-variant="quiet" disabled={props.reconcilingRoutineKey === key} onClick={() => onReconcile(routine)}>Reconcile</Button>}
-      {onReset && <Button data-variant="quiet" disabled={props.resettingRoutineKey === key} onClick={() => onReset(routine)}>Reset</Button>}
-      {onRunNow && <Button disabled={!routineId || props.runningRoutineKey === key} onClick={() => onRunNow(routine)}><Play />Run now</Button>}
-      {onToggleEnabled && (
-        <button type="button" className="sdk-switch" role="switch" aria-label="Enabled" aria-checked={enabled}
-          disabled={!routineId || props.statusMutationRoutineKey === key} onClick={() => onToggleEnabled(routine, enabled)} />
-      )}
+      <div className="sdk-actions">
+        {onReconcile && <Button data-variant="quiet" disabled={props.reconcilingRoutineKey === key} onClick={() => onReconcile(routine)}>Reconcile</Button>}
+        {onReset && <Button data-variant="quiet" disabled={props.resettingRoutineKey === key} onClick={() => onReset(routine)}>Reset</Button>}
+        {onRunNow && <Button disabled={!routineId || props.runningRoutineKey === key} onClick={() => onRunNow(routine)}><Play />Run now</Button>}
+        {onToggleEnabled && (
+          <button type="button" className="sdk-switch" role="switch" aria-label="Enabled" aria-checked={enabled}
+            disabled={!routineId || props.statusMutationRoutineKey === key} onClick={() => onToggleEnabled(routine, enabled)} />
+        )}
+      </div>
     </div>
   );
 }

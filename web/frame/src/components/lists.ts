@@ -20,7 +20,7 @@ export function useList<K extends keyof Records>(kind: K, companyId?: string | n
     if (!wanted) return;
     const life = new AbortController();
     void callHost('host.list', JSON.parse(question) as ListRequest, life.signal)
-      .then((items) => ({ items: items as (Records[K] & { id: string })[] }), (error: unknown) => ({ problem: explain(error) }))
+      .then((items: unknown) => ({ items: items as (Records[K] & { id: string })[] }), (error: unknown) => ({ problem: explain(error) }))
       .then((outcome) => life.signal.aborted || setAnswer({ question, ...outcome }));
     return () => life.abort();
   }, [question, round, wanted]);

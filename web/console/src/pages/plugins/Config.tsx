@@ -1,19 +1,27 @@
 // One company's config of a plugin, as a form or as JSON.
 import { Braces, TextCursorInput } from 'lucide-react';
-import { useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { berth } from '../../lib/berth.ts';
 import { explain } from '../../lib/errors.ts';
 import { useCall } from '../../lib/query.ts';
+import { useSlots } from '../../plugins/registry.ts';
+import { Slot } from '../../plugins/Slots.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { Await } from '../../ui/Note.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { Fields, Json } from './Fields.tsx';
-import { lifeEvents, manifestOf, type TabProps } from './parts.tsx';
+import { lifeEvents, manifestOf, Section, type TabProps } from './parts.tsx';
 import { complaintsOf, defaultsOf, fieldsOf, isObject, type Values } from './schema.ts';
 
 export function Config({ plugin, company }: TabProps) {
   const saved = useCall('plugin.config', { plugin: plugin.id, company: company.id }, lifeEvents);
-  return <Await of={saved} what="the config">{({ config }) => <Form plugin={plugin} company={company} saved={config as Values} />}</Await>;
+  const own = useSlots('settingsPage', { plugin: plugin.id, companyId: company.id });
+  return (
+    <>
+      <Await of={saved} what="the config">{({ config }) => <Form plugin={plugin} company={company} saved={config as Values} />}</Await>
+      {own.map((one) => <Section key={one.key} title={one.item.displayName}><div className="card padded"><Slot of={one} /></div></Section>)}
+    </>
+  );
 }
 
 /** It follows the saved config until it is edited. */
@@ -31,6 +39,7 @@ function Form({ plugin, company, saved }: TabProps & { saved: Values }) {
   const { base, value } = draft ?? { base: latest, value: fresh ? defaultsOf(schema) : saved };
   const hasFields = fieldsOf(schema).length > 0;
   const edit = (next: Values) => setDraft({ base, value: next });
+  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [outcome]);
 
   function editRaw(next: unknown = {}) {
     if (!isObject(next)) throw new Error('A config is a JSON object.');
@@ -53,7 +62,7 @@ function Form({ plugin, company, saved }: TabProps & { saved: Values }) {
     setBusy(false);
   }
   // A draft ends when the daemon has the same.
-  if (draft && latest !== base && same(saved, value)) setDraft(undefined);
+  if (draft && !fresh && same(saved, value)) setDraft(undefined);
 
   const notices = [
     ...(outcome.warnings ?? []),

@@ -19,7 +19,7 @@ export function Overview({ plugin, companies }: { plugin: Plugin; companies: Com
   ];
   return (
     <>
-      {plugin.error && (
+      {plugin.status === 'error' && (
         <div className="plugin-alert" data-tone="bad" role="alert">
           <p className="prose">{plugin.error}</p>
           <p className="muted">
@@ -34,7 +34,7 @@ export function Overview({ plugin, companies }: { plugin: Plugin; companies: Com
           {facts.map(([name, value]) => Boolean(value) && <div key={name}><dt className="muted">{name}</dt><dd>{value}</dd></div>)}
         </dl>
       </Section>
-      <Section title="Companies" hint="It reaches the data of those that are on.">
+      <Section title="Companies" hint="It can reach the data of each one that is switched on.">
         <div className="card plugin-rows">{companies.map(({ id, name }) => {
           const served = plugin.companies.find((one) => one.id === id);
           return (

@@ -55,9 +55,9 @@ export const nameOf = (key: string, schema: Schema): string =>
 
 /** Reads a refusal of the daemon's, and returns what it says of each field, by path. */
 export function complaintsOf(message: string): Map<string, string> {
-  const reason = /\bthe schema of \S+ (.*)/s.exec(message)?.[1] ?? '';
+  const reason = /\b(?:the schema of|bad arguments for) \S+ (.*)/s.exec(message)?.[1] ?? '';
   const [, parent, missing] = /^(?:(.*): )?missing properties: \[(.*)\]$/.exec(reason) ?? [];
   if (missing) return new Map([...missing.matchAll(/"(.*?)"/g)].map(([, key = '']) => [parent ? `${parent}.${key}` : key, 'This is required.']));
-  const [, path, inside, why] = /^([^[]+?)(\[.*?)?: (.*)/s.exec(reason) ?? [];
-  return new Map(path && why ? [[path, inside ? `${inside}: ${why}` : why]] : []);
+  const [, path, index, inside, why] = /^([^[]+?)(?:\[(\d+)\](.*?))?: (.*)/s.exec(reason) ?? [];
+  return new Map(path && why ? [[path, index ? `Item ${Number(index) + 1}${inside?.replace('.', ', ')}: ${why}` : why]] : []);
 }
