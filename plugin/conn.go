@@ -117,7 +117,8 @@ func newConn(stream io.ReadWriteCloser, handler wire.Handler, limits wire.Limits
 //
 // It returns after the notifications, subscriptions and spans that preceded the
 // answer have been handled, or as soon as ctx ends; the protocol cannot tell the
-// worker to stop. The handler of a notification must make its calls with the context it was given.
+// worker to stop. The handler of a notification must make its calls with the
+// context it was given.
 func (c *Conn) Call(ctx context.Context, inv *Invocation, method string, params, result any) error {
 	return c.call(ctx, method, params, result, inv.members())
 }

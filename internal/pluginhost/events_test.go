@@ -206,3 +206,25 @@ func TestASlowReaderOfAStreamLearnsWhatItMissed(t *testing.T) {
 		t.Fatal(slow.Missed, len(slow.Events), quick.Missed, len(quick.Events))
 	}
 }
+
+func TestAnAgentsActivityReachesPluginsWithoutItsQuestion(t *testing.T) {
+	change := api.ActivityChange{Activity: api.Blocked, Reason: "private", Question: new(api.Question)}
+	e, ok := shapeEvent(api.Event{Type: api.EventAgentActivity, SessionID: "s", Data: plugin.JSON(change)}, "home")
+	if got := fmt.Sprintln(ok, e.EventType, e.CompanyID, e.EntityID, string(e.Payload)); got != `true session.activity home s {"activity":"blocked"}`+"\n" {
+		t.Fatal(got)
+	}
+}
+
+func TestASpanKeepsOnlyLikelyTimes(t *testing.T) {
+	c := &Call{Plugin: new(Record), Invocation: &Invocation{Invocation: plugin.Invocation{Traceparent: "00-trace-parent-01"}}}
+	now := time.Unix(1e9, 0)
+	for _, tc := range []struct{ start, end, width time.Duration }{
+		{-3 * time.Second, -time.Second, 2 * time.Second}, {-time.Second, -3 * time.Second, 0}, {-2 * time.Hour, 0, 0}, {0, time.Hour, 0},
+	} {
+		millis := func(d time.Duration) *float64 { return new(float64(now.Add(d).UnixMilli())) }
+		s := clampSpan(c, plugin.SpanParams{StartTimeMs: millis(tc.start), EndTimeMs: millis(tc.end)}, now)
+		if s.End.Sub(s.Start) != tc.width || s.TraceID != "trace" || s.ParentSpanID != "parent" {
+			t.Errorf("%v gave %+v", tc, s)
+		}
+	}
+}
