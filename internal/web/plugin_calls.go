@@ -97,7 +97,7 @@ func (s *server) pluginRequest(w http.ResponseWriter, r *http.Request, grant acc
 	case len(body) > 0 && kind != "application/json":
 		answer(w, http.StatusUnsupportedMediaType, errorBody(invalid("a plugin's API takes only Content-Type: application/json")))
 		return
-	case len(body) > 0 && !(json.Valid(body) && utf8.Valid(body)):
+	case len(body) > 0 && (!json.Valid(body) || !utf8.Valid(body)):
 		fail(w, wire.Errorf(wire.CodeParse, "the body is not JSON"))
 		return
 	}
