@@ -33,9 +33,12 @@ const (
 	purgeBudget = 5 * time.Second
 )
 
+// An extent is what a plugin may see.
+type extent struct{ tables, companies []string }
+
 // copies is what a database's core tables reflect.
 type copies struct {
-	scope   *Scope // nil until berth.copied has been read and satisfied
+	scope   *extent // nil until berth.copied has been read and satisfied
 	tables  []table
 	cursor  int64
 	gone    bool        // berth.gone may have rows
@@ -43,9 +46,9 @@ type copies struct {
 }
 
 // catchUp brings the copies to the end of the log. The caller has the turn.
-func (db *DB) catchUp(ctx context.Context, scope Scope) error {
+func (db *DB) catchUp(ctx context.Context, scope extent) error {
 	c := &db.copies
-	if c.scope == nil || !slices.Equal(c.scope.Tables, scope.Tables) || !slices.Equal(c.scope.Companies, scope.Companies) {
+	if c.scope == nil || !slices.Equal(c.scope.tables, scope.tables) || !slices.Equal(c.scope.companies, scope.companies) {
 		if err := db.rescope(ctx, scope); err != nil {
 			return err
 		}
@@ -66,11 +69,11 @@ func (db *DB) catchUp(ctx context.Context, scope Scope) error {
 }
 
 // rescope makes the tables and their visible companies fit scope. If they did not, the cursor becomes -1, for "copy all".
-func (db *DB) rescope(ctx context.Context, scope Scope) error {
+func (db *DB) rescope(ctx context.Context, scope extent) error {
 	c := &db.copies
 	c.scope, c.tables = nil, nil
 	define := "REVOKE ALL ON ALL TABLES IN SCHEMA public FROM " + db.name + ";"
-	for _, name := range scope.Tables {
+	for _, name := range scope.tables {
 		t, err := coreTable(name)
 		if err != nil {
 			return err
@@ -88,7 +91,7 @@ func (db *DB) rescope(ctx context.Context, scope Scope) error {
 			return err
 		}
 		state, err := rows(ctx, conn, "UPDATE berth.copied SET cursor = CASE WHEN companies @> $1 THEN cursor ELSE -1 END, companies = $1 RETURNING cursor",
-			"{"+strings.Join(scope.Companies, ",")+"}")
+			"{"+strings.Join(scope.companies, ",")+"}")
 		if err != nil || len(state) != 1 {
 			return cmp.Or(err, errors.New("berth.copied must have one row"))
 		}
@@ -100,9 +103,9 @@ func (db *DB) rescope(ctx context.Context, scope Scope) error {
 }
 
 // changes returns the rows in scope that were touched between the cursor and the one that it returns.
-func (db *DB) changes(ctx context.Context, scope Scope) (refs []Ref, cursor int64, err error) {
+func (db *DB) changes(ctx context.Context, scope extent) (refs []Ref, cursor int64, err error) {
 	end, err := db.server.log.End()
-	if cursor = db.copies.cursor; err != nil || cursor == end || len(scope.Tables) == 0 {
+	if cursor = db.copies.cursor; err != nil || cursor == end || len(scope.tables) == 0 {
 		return nil, end, err
 	}
 	seen := map[Ref]bool{}
@@ -115,7 +118,7 @@ func (db *DB) changes(ctx context.Context, scope Scope) (refs []Ref, cursor int6
 		}
 		for _, e := range page.Events {
 			for _, ref := range db.server.source.Touched(e) {
-				if !seen[ref] && slices.Contains(scope.Tables, ref.Table) && slices.Contains(scope.Companies, ref.Company) {
+				if !seen[ref] && slices.Contains(scope.tables, ref.Table) && slices.Contains(scope.companies, ref.Company) {
 					seen[ref], refs = true, append(refs, ref)
 				}
 			}
@@ -125,8 +128,8 @@ func (db *DB) changes(ctx context.Context, scope Scope) (refs []Ref, cursor int6
 		}
 	}
 	refs = nil
-	for _, company := range scope.Companies {
-		for _, table := range scope.Tables {
+	for _, company := range scope.companies {
+		for _, table := range scope.tables {
 			refs = append(refs, Ref{Company: company, Table: table})
 		}
 	}

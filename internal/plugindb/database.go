@@ -39,7 +39,8 @@ type DB struct {
 type Scope struct {
 	Namespace string   // see [Namespace]
 	Tables    []string // the core tables that it declares
-	Companies []string
+	// Companies is asked at the last moment, so that a call that has waited cannot bring back one that was lost meanwhile.
+	Companies func() []string
 }
 
 // Namespace returns the name of a plugin's schema, which its migrations spell out. slug may be "".
@@ -92,7 +93,7 @@ func (db *DB) prepared(ctx context.Context, scope Scope, do func() error) error 
 		}
 		db.schema = scope.Namespace
 	}
-	if err := db.catchUp(ctx, scope); err != nil {
+	if err := db.catchUp(ctx, extent{scope.Tables, scope.Companies()}); err != nil {
 		return fmt.Errorf("update the core tables: %w", err)
 	}
 	if do == nil {

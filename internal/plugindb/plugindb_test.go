@@ -144,10 +144,10 @@ func testCopies(t *testing.T, w *world) {
 	p.gives(`[{"n":"1"}]`, "SELECT count(*) AS n FROM own.follows")
 
 	// What happened while it lacked a company shows once it has that again.
-	p.scope.Companies = []string{theirs}
+	p.companies = []string{theirs}
 	w.set(kept, plugin.Object{"title": "renamed"})
 	titles("a third another secret secret")
-	p.scope.Companies = []string{ours}
+	p.companies = []string{ours}
 	titles("missed renamed")
 	p.scope.Tables = []string{"companies"}
 	p.gives("error: permission denied", "SELECT FROM public.issues")

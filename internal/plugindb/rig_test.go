@@ -94,14 +94,17 @@ func (w *world) set(ref Ref, row plugin.Object) Ref {
 
 // A tenant is a plugin in a world.
 type tenant struct {
-	t     *testing.T
-	w     *world
-	id    uuid.UUID
-	scope Scope
+	t         *testing.T
+	w         *world
+	id        uuid.UUID
+	scope     Scope
+	companies []string
 }
 
 func (w *world) tenant(t *testing.T, companies []string, tables ...string) *tenant {
-	return &tenant{t, w, uuid.New(), Scope{Namespace: "own", Companies: companies, Tables: tables}}
+	p := &tenant{t: t, w: w, id: uuid.New(), companies: companies}
+	p.scope = Scope{Namespace: "own", Tables: tables, Companies: func() []string { return p.companies }}
+	return p
 }
 
 func (p *tenant) db() *DB { return p.w.server.DB(p.id) }

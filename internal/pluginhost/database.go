@@ -34,18 +34,18 @@ func (h *Service) databaseFeature() feature {
 
 func (d databases) bind(*dispatch.Table) {
 	serve(d.h, plugin.DBNamespace, func(_ context.Context, c *Call, _ struct{}) (string, error) {
-		scope, err := databaseScope(c.Plugin)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot)
 		return scope.Namespace, err
 	})
 	serve(d.h, plugin.DBQuery, func(ctx context.Context, c *Call, p plugin.SQLParams) (plugin.List[json.RawMessage], error) {
-		scope, err := databaseScope(c.Plugin)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot)
 		if err != nil {
 			return nil, err
 		}
 		return d.of(c.Plugin).Query(ctx, scope, p)
 	})
 	serve(d.h, plugin.DBExecute, func(ctx context.Context, c *Call, p plugin.SQLParams) (result plugin.DBExecuteResult, err error) {
-		scope, err := databaseScope(c.Plugin)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot)
 		if err == nil {
 			result.RowCount, err = d.of(c.Plugin).Execute(ctx, scope, p)
 		}
@@ -55,12 +55,15 @@ func (d databases) bind(*dispatch.Table) {
 
 func (d databases) of(r *Record) *plugindb.DB { return d.server.DB(uuid.MustParse(r.UUID)) }
 
-func databaseScope(r *Record) (plugindb.Scope, error) {
+func databaseScope(r *Record, s *slot) (plugindb.Scope, error) {
 	declared := r.Manifest.Database
 	if declared == nil {
 		return plugindb.Scope{}, plugin.Errorf(plugin.CodeInvalidRequest, "the manifest of %s declares no database", r.ID)
 	}
-	return plugindb.Scope{Namespace: plugindb.Namespace(r.ID, declared.NamespaceSlug), Tables: declared.CoreReadTables, Companies: r.Companies}, nil
+	return plugindb.Scope{
+		Namespace: plugindb.Namespace(r.ID, declared.NamespaceSlug), Tables: declared.CoreReadTables,
+		Companies: func() []string { return s.Record().Companies },
+	}, nil
 }
 
 // databaseMark is a file that says that a plugin may have a database, even if its present version declares none.
@@ -80,8 +83,6 @@ func (d databases) migrate(ctx context.Context, r *Record, hello *plugin.Initial
 	if r.Manifest.Database == nil {
 		return nil
 	}
-	scope, _ := databaseScope(r) // it declares one
-	hello.DatabaseNamespace = &scope.Namespace
 	files, err := plugindb.ReadMigrations(r.Dir, r.Manifest.Database.MigrationsDir)
 	if err != nil {
 		return err
@@ -90,6 +91,8 @@ func (d databases) migrate(ctx context.Context, r *Record, hello *plugin.Initial
 	if err != nil {
 		return err
 	}
+	scope, _ := databaseScope(r, s) // it declares one
+	hello.DatabaseNamespace = &scope.Namespace
 	held, done, refusal := s.hold(ctx, "", migrateCapability)
 	if refusal == nil {
 		defer done()
