@@ -7,7 +7,6 @@ interface Node {
   path: string;
   kind: 'dir' | 'file';
   children: Node[];
-  action?: string | null;
 }
 
 interface Props {
@@ -92,7 +91,6 @@ export function FileTree({ nodes, selectedFile, expandedPaths, showCheckboxes, w
             {showCheckboxes && checkbox(node)}
             <Icon />
             <span className={wrapLabels ? 'sdk-grow' : 'sdk-grow sdk-clip'} title={node.path}>{node.name}</span>
-            {node.action && <small>{node.action}</small>}
             {badge && <span title={badge.tooltip}><StatusBadge {...badge} /></span>}
           </div>
         );

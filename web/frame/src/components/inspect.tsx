@@ -44,7 +44,7 @@ function Branch({ name, value, depth }: { name?: string; value: unknown; depth: 
   const [open, setOpen] = useState(depth > 0);
   const [limit, setLimit] = useState(batch);
   const label = name !== undefined && `${name}: `;
-  const children = typeof value === 'object' && value !== null ? Object.entries(value) : [];
+  const children: [string, unknown][] = typeof value === 'object' && value !== null ? Object.entries(value) : [];
   if (children.length === 0) {
     return <p>{label}<span data-type={typeof value}>{typeof value === 'string' || typeof value === 'object' ? JSON.stringify(value) : `${value as number}`}</span></p>;
   }
