@@ -105,6 +105,9 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 		if r.Conversation != "" {
 			st.Conversation = r.Conversation
 		}
+		if r.Usage != nil {
+			st.Usage = *r.Usage
+		}
 		err := errors.Join(movePrompts(tx, st, accepted, r.Accepted...), movePrompts(tx, st, received, r.Received...),
 			movePrompts(tx, st, queued, r.Returned...), addHistory(tx, a.id, r.Said...))
 		if err == nil && r.TurnEnd != nil {

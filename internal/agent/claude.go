@@ -138,6 +138,13 @@ func (claude) read(line []byte) record {
 		Message                                                  struct {
 			Content    content
 			StopReason string `json:"stop_reason"`
+			ID         string
+			Usage      struct {
+				Input   int64 `json:"input_tokens"`
+				Written int64 `json:"cache_creation_input_tokens"`
+				Read    int64 `json:"cache_read_input_tokens"`
+				Output  int64 `json:"output_tokens"`
+			}
 		}
 		Attachment struct {
 			Type            string
@@ -146,6 +153,8 @@ func (claude) read(line []byte) record {
 	}
 	_ = json.Unmarshal(line, &e) // it keeps the fields that fit
 	r, text := record{time: e.Timestamp}, string(e.Message.Content)
+	u := e.Message.Usage
+	r.charge = charge{e.Message.ID, api.Usage{InputTokens: u.Input + u.Written, CachedInputTokens: u.Read, OutputTokens: u.Output}}
 	switch {
 	case e.IsSidechain, e.IsMeta, e.IsCompactSummary:
 	case e.Attachment.Type == "hook_additional_context":

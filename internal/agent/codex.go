@@ -183,7 +183,15 @@ func (codex) read(line []byte) record {
 			Type, Role string
 			Content    content
 			Error      struct{ Message string }
-			Item       struct {
+			Info       struct {
+				Total json.RawMessage `json:"total_token_usage"`
+				Last  struct {
+					Input  int64 `json:"input_tokens"`
+					Cached int64 `json:"cached_input_tokens"`
+					Output int64 `json:"output_tokens"`
+				} `json:"last_token_usage"`
+			}
+			Item struct {
 				Type    string
 				Content content
 			}
@@ -202,6 +210,9 @@ func (codex) read(line []byte) record {
 		if p.Role == "developer" || p.Role == "user" && strings.HasPrefix(string(p.Content), "<hook_prompt") {
 			r.shown = string(p.Content)
 		}
+	case "token_count":
+		u := p.Info.Last
+		r.charge = charge{string(p.Info.Total), api.Usage{InputTokens: u.Input - u.Cached, CachedInputTokens: u.Cached, OutputTokens: u.Output}}
 	case "task_complete":
 		r.end, r.failure = true, p.Error.Message
 	case "turn_aborted":

@@ -92,6 +92,7 @@ type record struct {
 	final     bool   // the model has no more to do, though a hook may yet send it on
 	end       bool
 	failure   string // why the turn ended, if not by finishing
+	charge    charge
 }
 
 const interrupted = "it was interrupted"

@@ -50,8 +50,10 @@ type state struct {
 	Gate    string `json:"gate,omitempty"`    // the session's folder there, on the host
 	Over    bool   `json:"over"`              // the run has ended, and is settled
 	api.ActivityChange
-	Conversation string `json:"conversation,omitempty"`
-	Final        string `json:"final,omitempty"` // the last turn's answer
+	Conversation string    `json:"conversation,omitempty"`
+	Final        string    `json:"final,omitempty"` // the last turn's answer
+	Turns        int       `json:"turns,omitempty"` // that have ended
+	Usage        api.Usage `json:"usage,omitzero"`
 
 	// For a bridge.
 	Seq    int64       `json:"seq,omitempty"`    // of the last report
@@ -75,6 +77,7 @@ type state struct {
 	Typing     *typing   `json:"typing,omitempty"`
 	Typed      int64     `json:"typed,omitempty"` // the session's count of inputs after berth's last
 	Rest       rest      `json:"rest,omitzero"`
+	Charge     charge    `json:"charge,omitzero"` // the last that Usage counts
 	Wakes      int       `json:"wakes,omitempty"`
 	WokenAt    time.Time `json:"wokenAt,omitzero"`
 }

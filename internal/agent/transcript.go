@@ -110,7 +110,7 @@ func (a *agent) catchUp() error {
 				return err
 			}
 		}
-		if a.read = next; r.active || r.end || r.user != "" {
+		if a.read = next; r.active || r.end || r.user != "" || r.charge.ID != "" {
 			records, size = append(records, r), size+len(line)
 		}
 		if len(records) == recordsPerCommit || size > bytesPerCommit {
@@ -141,6 +141,9 @@ func (st *state) apply(tx *store.Tx, r record) error {
 	if st.Resumable = true; r.time.Before(st.Began) {
 		return nil
 	}
+	if r.charge.ID != "" {
+		st.spend(r.charge)
+	}
 	if r.active {
 		st.Turn, st.Finished = true, r.final
 	}
@@ -164,6 +167,6 @@ func (st *state) finish(tx *store.Tx, failure string) error {
 	}
 	end := api.TurnEnd{Answer: st.Said, Error: failure}
 	st.Halted = failure == interrupted
-	st.Turn, st.Finished, st.Asking, st.Said, st.Failure, st.Rest = false, false, "", "", clip(failure, 200), rest{}
+	st.Turn, st.Finished, st.Asking, st.Said, st.Rest = false, false, "", "", rest{}
 	return endTurn(tx, st, end)
 }

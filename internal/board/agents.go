@@ -109,7 +109,7 @@ func agentSaved(s *scope, before, a *api.Agent) error {
 	err := s.emit("agent.status_changed", "agent", a.ID, payload)
 	switch {
 	case a.Status == api.AgentTerminated:
-		return cmp.Or(err, s.cancelQueued(is("agentId", a.ID), "its agent was terminated"))
+		return cmp.Or(err, s.cancelRuns(is("agentId", a.ID), "its agent was terminated"))
 	case before.Status == api.AgentFailed:
 		return cmp.Or(err, s.emit("agent.error_cleared", "agent", a.ID, payload))
 	}

@@ -53,6 +53,8 @@ func Schemas() []store.Schema {
 		issueSchema(),
 		comments.schema("issueId"),
 		runSchema(),
+		workspaceSchema(),
+		conversations.schema("agentId"),
 	}
 }
 
@@ -69,6 +71,9 @@ func (b *Board) Bind(t *dispatch.Table) {
 		bindBlockers,
 		bindComments,
 		bindRuns,
+		bindCheckout,
+		bindWorkspaces,
+		bindConversations,
 	} {
 		bind(binder{b, t})
 	}

@@ -25,7 +25,7 @@ const (
 const maxReasons = 20 // that one run keeps
 
 func runSchema() store.Schema {
-	schema := runs.schema("status", "issueId", "issueId status", "agentId", "agentId status")
+	schema := runs.schema("status", "issueId", "issueId status", "agentId", "agentId status", "conversationId")
 	schema.Steps[0] += `
 	CREATE INDEX board_runs_by_session ON board_runs (doc->>'sessionId');
 	CREATE TABLE wakeups (issue TEXT NOT NULL, key TEXT NOT NULL, run TEXT NOT NULL, PRIMARY KEY (issue, key)) WITHOUT ROWID;`
@@ -35,7 +35,7 @@ func runSchema() store.Schema {
 func bindRuns(b binder) {
 	listing(b, api.RunList, kind[api.Run]{table: runs, rules: map[string]rule{
 		"status":  oneOf(api.RunQueued, api.RunRunning, api.RunSucceeded, api.RunFailed, api.RunCancelled),
-		"agentId": ref(agents), "issueId": ref(issues), "sessionId": line(),
+		"agentId": ref(agents), "issueId": ref(issues), "sessionId": line(), "conversationId": ref(conversations),
 	}})
 	query(b, api.RunShow, runs.show)
 	command(b, api.IssueWake, wakeIssues)
@@ -54,6 +54,7 @@ func (s *scope) saveRun(run *api.Run, event string) error {
 	return cmp.Or(runs.put(s, run), s.emit(event, "heartbeat_run", run.ID, map[string]any{
 		"runId": run.ID, "agentId": run.AgentID, "issueId": run.IssueID, "status": run.Status, "invocationSource": run.InvocationSource,
 		"triggerDetail": "system", "error": run.Error, "errorCode": nil, "startedAt": run.StartedAt, "finishedAt": run.FinishedAt,
+		"conversationId": run.ConversationID,
 	}))
 }
 
@@ -104,7 +105,16 @@ func (s *scope) wake(i *api.Issue, source, reason string) (api.Wakeup, error) {
 	if err != nil {
 		return w, err
 	}
-	run = cmp.Or(run, &api.Run{Row: s.newRow(), AgentID: *i.AssigneeAgentID, IssueID: &i.ID, Status: api.RunQueued, InvocationSource: source})
+	hops, err := s.hops()
+	if err != nil {
+		return w, err
+	} else if run == nil && hops > api.MaxRunHops {
+		w.Why = fmt.Sprintf("agents have woken each other %d times in a row", api.MaxRunHops)
+		_, err = s.asSystem().comment(i, "No run was queued: "+w.Why+". A person's comment starts one.")
+		return w, err
+	}
+	run = cmp.Or(run, &api.Run{Row: s.newRow(), AgentID: *i.AssigneeAgentID, IssueID: &i.ID, Status: api.RunQueued, InvocationSource: source, Hops: hops})
+	run.Hops = min(run.Hops, hops)
 	if !slices.Contains(run.Reasons, reason) {
 		run.Reasons = append(run.Reasons[max(0, len(run.Reasons)+1-maxReasons):], reason)
 	}

@@ -16,6 +16,7 @@ import (
 type claude struct {
 	link
 	prompt atomic.Value // the key of the latest prompt
+	used   api.Usage    // the listener's
 }
 
 func newClaude(l link) driver { return &claude{link: l} }
@@ -75,7 +76,14 @@ type claudeEvent struct {
 	IsError     bool   `json:"is_error"`
 	IsReplay    bool
 	Errors      []string
-	Message     struct {
+	Cost        float64  `json:"total_cost_usd"` // of all turns
+	Usage       struct { // of one turn
+		Input   int64 `json:"input_tokens"`
+		Written int64 `json:"cache_creation_input_tokens"`
+		Read    int64 `json:"cache_read_input_tokens"`
+		Output  int64 `json:"output_tokens"`
+	}
+	Message struct {
 		Content []struct {
 			Type, Text, Name string
 			Input            json.RawMessage
@@ -136,6 +144,10 @@ func (c *claude) hear(e claudeEvent) error {
 			}
 		}
 	case "result":
+		u := e.Usage
+		c.used = c.used.Plus(api.Usage{InputTokens: u.Input + u.Written, CachedInputTokens: u.Read, OutputTokens: u.Output})
+		c.used.CostUSD = e.Cost
+		c.spent(c.used)
 		failure := cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype)
 		switch {
 		case !e.IsError:

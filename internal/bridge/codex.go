@@ -25,6 +25,9 @@ type codex struct {
 	joined map[string][]string // the keys of the inputs that each turn was given
 	edits  map[string]string   // the paths of each file change under way
 	answer string
+	turn   string // the id of the latest that began
+	used   api.Usage
+	total  codexTokens // of the thread, when used was last added to
 }
 
 func newCodex(l link) driver {
@@ -99,17 +102,20 @@ type codexMessage struct {
 	Error  *struct{ Message string }
 	Result struct{ Thread, Turn struct{ ID string } }
 	Params struct {
-		ThreadID, ItemID, Command, Reason, Message, ServerName, GrantRoot string
+		ThreadID, TurnID, ItemID, Command, Reason, Message, ServerName, GrantRoot string
 
 		RequestID, Permissions json.RawMessage
 		RequestedSchema        struct{ Required []string }
 		Item                   codexItem
+		TokenUsage             struct{ Total, Last codexTokens }
 		Turn                   struct {
 			ID, Status string
 			Error      struct{ Message string }
 		}
 	}
 }
+
+type codexTokens struct{ InputTokens, CachedInputTokens, OutputTokens int64 }
 
 type codexItem struct {
 	Type, ID, ClientID, Text, Command, Server, Tool string
@@ -181,8 +187,14 @@ func (c *codex) hear(m codexMessage) {
 	}
 	switch m.Method + " " + item.Type {
 	case "turn/started ":
-		c.answer = ""
+		c.answer, c.turn = "", p.Turn.ID
 		c.began()
+	case "thread/tokenUsage/updated ": // which it repeats, also of an earlier run's turn
+		if u := p.TokenUsage.Last; p.TurnID == c.turn && p.TokenUsage.Total != c.total {
+			c.used = c.used.Plus(api.Usage{InputTokens: u.InputTokens - u.CachedInputTokens, CachedInputTokens: u.CachedInputTokens, OutputTokens: u.OutputTokens})
+			c.spent(c.used)
+		}
+		c.total = p.TokenUsage.Total
 	case "item/completed userMessage":
 		c.resumable(c.thread)
 		c.received(item.ClientID)

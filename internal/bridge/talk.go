@@ -179,6 +179,9 @@ func (t *talk) record(role, text string) {
 	}
 }
 
+// spent tells all that the agent has used since it started.
+func (t *talk) spent(total api.Usage) { t.set(func() { t.news.Usage = &total }) }
+
 // ended ends a turn, with its final text or why it failed.
 func (t *talk) ended(answer, failure string) {
 	t.set(func() {

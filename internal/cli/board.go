@@ -18,11 +18,12 @@ func (a *app) boardCommands() (commands []*cobra.Command) {
 		goalNoun(),
 		skillNoun(),
 		labelNoun(),
+		workspaceNoun(),
 		companyNoun(),
 	} {
 		commands = append(commands, a.nounCommand(n))
 	}
-	return commands
+	return append(commands, a.runsCommand())
 }
 
 var descriptionOption = option{"description", "description", "what it is for; - reads `TEXT` from standard input", asText}
@@ -111,6 +112,7 @@ func (a *app) agentNoun() noun {
 		columns: []string{"NAME:name", "STATUS:status", "ROLE:role", "COMMAND:command"},
 		extend:  agentSandboxFlags,
 		more: []*cobra.Command{
+			a.invokeCommand(),
 			a.act("pause AGENT", "Keep an agent's runs from starting", api.AgentPause.Name),
 			a.act("resume AGENT", "Let an agent's runs start again", api.AgentResume.Name),
 		},

@@ -38,7 +38,11 @@ func (a *app) issueNoun() noun {
 	}
 }
 
-func issueThread(ctx context.Context, c *boardCall, issue object) (out string, _ error) {
+func issueThread(ctx context.Context, c *boardCall, issue object) (string, error) {
+	out, err := issueRuns(ctx, c, issue)
+	if err != nil {
+		return "", err
+	}
 	for offset := 0; ; offset += api.MaxBoardPage {
 		var page []api.Comment
 		err := c.call(ctx, api.IssueComments.Name, object{"issueId": issue["id"], "offset": offset}, &page)

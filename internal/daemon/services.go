@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/foreman"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
 	"github.com/berth/berth/internal/pluginhost"
@@ -60,8 +61,11 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	work := board.New(db, log, companies, sessions)
 	work.Bind(table)
 	post := mail.New(db, log, sessions, work.Folders())
+	runs := foreman.New(h, work, sessions, post, secrets)
 	agents := agent.New(h, db, log, sessions, post) // the last extension
 	post.SetAgents(agents)
+	runs.SetAgents(agents)
+	sandboxes.SetColleagues(work.Colleague)
 	branches.SetSandboxes(sandboxes)
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
@@ -69,7 +73,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions,
 	})
 
-	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins}
+	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

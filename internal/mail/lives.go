@@ -73,7 +73,7 @@ func (s *Service) followEvent(r *roster, e api.Event) error {
 // failSome fails the start of a recipient's queue, and reports whether there may be more.
 func (c *change) failSome(recipient string) (more bool) {
 	for _, status := range []string{api.MailPending, api.MailHeld} {
-		found := c.load("INDEXED BY mail_open WHERE done = 0 AND status = ? AND recipient = ? ORDER BY seq LIMIT ?+0", status, recipient, choreRows)
+		found := c.load("INDEXED BY mail_open WHERE done = 0 AND status = ? AND recipient = ? AND sender != ? ORDER BY seq LIMIT ?+0", status, recipient, taskmaster.id, choreRows)
 		for _, m := range found {
 			c.move(m, fail)
 		}

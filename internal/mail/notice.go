@@ -20,7 +20,7 @@ var explanations = map[string]string{
 func (c *change) tell(request *message, reason string) {
 	c.touch(request)
 	request.reason, request.notice = reason, 0
-	if c.actor == request.from.id || c.ended(request.from.id) {
+	if c.actor == request.from.id || request.from == taskmaster || c.ended(request.from.id) {
 		return
 	}
 	explanation := explanations[reason]

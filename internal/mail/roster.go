@@ -51,6 +51,8 @@ func hasEnded(s api.Session) bool { return s.Status == api.Exited || s.Status ==
 func (r *roster) lookUp(ctx context.Context, ref, missing, ended string) (party, error) {
 	if ref == api.Owner {
 		return owner, nil
+	} else if ref == taskmaster.id {
+		return taskmaster, nil
 	} else if p, ok := r.live.Load(ref); ok {
 		return p.(party), nil
 	}

@@ -43,6 +43,8 @@ func (s *Service) send(ctx context.Context, p api.SendParams) (sent api.Sent, er
 		return sent, err
 	} else if p.ParentMessageID != "" && s.hidden(ctx, p.ParentMessageID) {
 		return sent, noParent(p.ParentMessageID)
+	} else if slices.Contains(p.Targets, taskmaster.id) {
+		return sent, wire.Errorf(api.CodeTargetUnregistered, "the board takes only replies to its tasks; use berth issue comment")
 	}
 	return s.submit(ctx, p, func(*change) error { return nil })
 }
@@ -96,7 +98,9 @@ func (c *change) post(draft message, targets []party, parentRef string) (sent ap
 	var m *message
 	for _, draft.to = range targets {
 		m = new(draft)
-		c.add(m, parent)
+		if c.add(m, parent); m.to == taskmaster {
+			c.move(m, ackLate)
+		}
 		draft.root, draft.chain = m.root, m.chain
 		sent.Results = append(sent.Results, api.SendResult{Target: m.to.name, ID: m.id, Status: m.status})
 	}

@@ -91,7 +91,18 @@ func (s *Service) grant(ctx context.Context) (record, error) {
 	})
 }
 
+// SetColleagues says by which names of a board's agent another session knows a session. Call it before Start.
+func (s *Service) SetColleagues(names func(session, other string) []string) { s.colleague = names }
+
 // shown returns what r's sessions may know of a session, and whether they may write to it.
+func (s *Service) shown(r record, session api.Session) (api.Session, bool) {
+	seen, granted := r.shown(session)
+	if !granted && len(r.MailTo) > 0 && s.colleague != nil {
+		granted = slices.ContainsFunc(s.colleague(session.ID, r.Session), func(name string) bool { return slices.Contains(r.MailTo, name) })
+	}
+	return seen, granted
+}
+
 func (r record) shown(s api.Session) (api.Session, bool) {
 	if s.SandboxID == r.ID {
 		s.PID, s.HolderPID = nil, nil // the host's
@@ -111,7 +122,7 @@ func (s *Service) Reachable(ctx context.Context, ref string) (api.Session, error
 	if err != nil {
 		return api.Session{}, err
 	}
-	if session, granted := r.shown(session); granted && missing == nil {
+	if session, granted := s.shown(r, session); granted && missing == nil {
 		return session, nil
 	}
 	return api.Session{}, wire.Errorf(api.CodeForbidden,
@@ -127,7 +138,7 @@ func (s *Service) Visible(ctx context.Context, p api.ListParams) ([]api.Session,
 	all, err := s.sessions.List(ctx, p)
 	visible := []api.Session{}
 	for _, session := range all {
-		if session, granted := r.shown(session); granted {
+		if session, granted := s.shown(r, session); granted {
 			visible = append(visible, session)
 		}
 	}

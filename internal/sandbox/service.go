@@ -38,7 +38,8 @@ type Service struct {
 	lifecycle turns.Locks[string] // by id, for starting, stopping and removing
 	following turns.Locks[string] // by id, so that one run's follower ends before the next begins
 
-	alsoWritable func() []string // may be nil
+	alsoWritable func() []string                      // may be nil
+	colleague    func(session, other string) []string // may be nil
 
 	copying sync.Mutex
 	ownCopy string // of the binary, once one has been made

@@ -100,7 +100,12 @@ func (s *Service) launched(ctx context.Context, op *dispatch.Op) (session api.Se
 	if !op.Intent(&intent) {
 		return session, false, nil
 	}
-	if l := s.link(intent.ID); l != nil { // until it is known whether it started
+	return s.Started(ctx, intent.ID, intent.Run)
+}
+
+// Started returns a session if one of its runs did start, whatever became of the daemon that launched it.
+func (s *Service) Started(ctx context.Context, id string, run int) (session api.Session, found bool, err error) {
+	if l := s.link(id); l != nil { // until it is known whether it started
 		_, release, err := l.connection(ctx)
 		if err != nil {
 			return session, false, err
@@ -108,11 +113,11 @@ func (s *Service) launched(ctx context.Context, op *dispatch.Op) (session api.Se
 			release()
 		}
 	}
-	r, found, err := loadRow(s.db, intent.ID)
-	if found && r.Run >= intent.Run || err != nil {
+	r, found, err := loadRow(s.db, id)
+	if found && r.Run >= run || err != nil {
 		return s.current(r).Session, true, err
 	}
-	return s.endOfRun(intent.ID, intent.Run) // it may have been removed since
+	return s.endOfRun(id, run) // it may have been removed since
 }
 
 // prepare checks that r can start, fills in its defaults, and returns all that

@@ -82,7 +82,8 @@ func (c *chunk) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-func (s *Service) read(ctx context.Context, p api.LogsParams) (api.Chunk, error) {
+// Read implements session.read.
+func (s *Service) Read(ctx context.Context, p api.LogsParams) (api.Chunk, error) {
 	r, err := s.findLog(p)
 	if err != nil {
 		return api.Chunk{}, err

@@ -108,7 +108,7 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.SessionDetach, s.detach)
 
 	dispatch.Bind(t, api.SessionLogs, s.logs)
-	dispatch.Bind(t, api.SessionRead, s.read)
+	dispatch.Bind(t, api.SessionRead, s.Read)
 	dispatch.Bind(t, api.SessionOffsets, s.offsets)
 	dispatch.Bind(t, api.SessionAck, s.ack)
 	dispatch.Bind(t, api.SessionExpect, s.expect)

@@ -1,0 +1,285 @@
+package board
+
+// A run's life after the queue: it is claimed, is given a session, gets an
+// ending, and is finished once that session has stopped. From the claim to the
+// finish it owns its issue.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
+)
+
+func bindCheckout(b binder) {
+	command(b, api.IssueCheckout, checkout)
+	command(b, api.RunCancel, func(s *scope, p api.RowChange) (api.Run, error) {
+		run, err := runs.show(s, api.RowRef{ID: p.ID})
+		if err != nil {
+			return run, err
+		} else if run.Status == api.RunSucceeded || run.Status == api.RunFailed {
+			return run, wire.Errorf(api.CodeConflict, "runId: the run has %s already", run.Status)
+		} else if err := s.cancelRuns(where{}.and("id = ?", run.ID), "it was cancelled by "+s.actor.ID); err != nil {
+			return run, err
+		}
+		return runs.get(s, run.ID)
+	})
+}
+
+// forRun makes a change as berth, on a run's account. It gets the run as it is stored.
+func (b *Board) forRun(run api.Run, change func(*scope, *api.Run) error) (api.Run, error) {
+	c, err := b.companies.Find(run.CompanyID)
+	if err != nil {
+		return run, err
+	}
+	s := b.system(c)
+	s.actor.RunID = run.ID
+	err = s.write(func() error {
+		stored, err := runs.get(s, run.ID)
+		if err == nil {
+			err = change(s, &stored)
+		}
+		return err
+	})
+	if err != nil {
+		return run, err
+	}
+	return runs.get(s, run.ID)
+}
+
+// ShowRun is run.show, for a service that answers a caller.
+func (b *Board) ShowRun(caller dispatch.Caller, p api.RowRef) (api.Run, error) {
+	s, err := b.enter(caller, p.Company)
+	if err != nil {
+		return api.Run{}, err
+	}
+	return runs.show(s, p)
+}
+
+// Running returns the runs of every company that are claimed and not finished.
+func (b *Board) Running() (all []api.Run, _ error) {
+	companies, err := b.companies.List()
+	for _, c := range companies {
+		some, failure := runs.all(b.system(c), is("status", api.RunRunning))
+		all, err = append(all, some...), cmp.Or(err, failure)
+	}
+	return all, err
+}
+
+// startable returns the oldest queued run whose agent has room, and whose issue or conversation has no running one.
+func (s *scope) startable() (api.Run, bool, error) {
+	return store.One(s.q, scanDoc[api.Run], `
+		SELECT r.doc FROM board_agents a CROSS JOIN board_runs r ON r.seq = (
+			SELECT seq FROM board_runs q WHERE company = ?1 AND doc->>'agentId' = +a.id AND doc->>'status' = 'queued' AND NOT EXISTS (
+				SELECT 1 FROM board_runs WHERE company = ?1 AND doc->>'status' = 'running'
+				AND (doc->>'issueId' = q.doc->>'issueId' OR doc->>'conversationId' = q.doc->>'conversationId')
+			) ORDER BY seq LIMIT 1)
+		WHERE a.company = ?1 AND a.doc->>'status' NOT IN ('paused', 'terminated')
+		AND a.doc->>'maxRuns' > (SELECT count(*) FROM board_runs WHERE company = ?1 AND doc->>'agentId' = +a.id AND doc->>'status' = 'running')
+		ORDER BY r.seq LIMIT 1`, s.company.ID)
+}
+
+// Claim makes running every run that may start now, and gives each to start once that has committed.
+func (b *Board) Claim(start func(api.Run)) error {
+	companies, err := b.companies.List()
+	for _, c := range companies {
+		for err == nil && c.Status == "active" {
+			run, found, failure := b.system(c).startable()
+			if err = failure; !found {
+				break
+			}
+			if run, err = b.forRun(run, (*scope).claim); err == nil && run.Status == api.RunRunning {
+				start(run)
+			}
+			if err == nil {
+				c, err = b.companies.Find(c.ID)
+			}
+		}
+	}
+	return err
+}
+
+// claim leaves a run as it is unless it is still the next.
+func (s *scope) claim(run *api.Run) error {
+	if next, _, err := s.startable(); err != nil || next.ID != run.ID {
+		return err
+	}
+	if run.IssueID != nil {
+		i, err := issues.get(s, *run.IssueID)
+		if err != nil {
+			return err
+		}
+		if why, err := s.obstacle(&i); err != nil || why != "" { // as when a blocker was reopened
+			return cmp.Or(err, s.cancelQueued(is("issueId", i.ID), why))
+		} else if _, err := s.checkOut(i.ID, run); err != nil {
+			return err
+		}
+	}
+	run.Status, run.StartedAt = api.RunRunning, new(s.now)
+	return cmp.Or(s.saveRun(run, "agent.run.started"), s.heartbeat(run))
+}
+
+// heartbeat keeps an agent's status in step with a run that has started or finished.
+func (s *scope) heartbeat(run *api.Run) error {
+	_, err := agentKind().update(s, run.AgentID, func(a *api.Agent) error {
+		if a.LastHeartbeatAt = new(s.now); run.Status == api.RunFailed && a.Status == api.AgentRunning {
+			a.Status = api.AgentFailed
+		}
+		return nil
+	})
+	return err
+}
+
+func (s *scope) checkOut(issue string, run *api.Run) (api.Issue, error) {
+	i, err := issueKind().update(s, issue, func(i *api.Issue) error {
+		if i.CheckoutRunID, i.ExecutionLockedAt = &run.ID, new(s.now); i.Status == api.IssueTodo || i.Status == api.IssueBlocked {
+			i.Status = api.IssueInProgress
+		}
+		return nil
+	})
+	return i, cmp.Or(err, s.emit("issue.checked_out", "issue", i.ID, map[string]any{"identifier": i.Identifier, "agentId": run.AgentID, "runId": run.ID}))
+}
+
+func checkout(s *scope, p api.CheckoutParams) (none api.Checkout, _ error) {
+	i, err := issues.show(s, api.RowRef{ID: p.IssueID})
+	if err != nil {
+		return none, err
+	}
+	run, err := runs.show(s, api.RowRef{ID: cmp.Or(p.RunID, s.actor.RunID)})
+	if err != nil {
+		return none, err
+	}
+	agent, err := agents.show(s, api.RowRef{ID: cmp.Or(p.AgentID, s.actor.AgentID, run.AgentID)})
+	if err != nil {
+		return none, err
+	}
+	why, err := s.obstacle(&i)
+	switch {
+	case err != nil:
+		return none, err
+	case run.AgentID != agent.ID || run.Status != api.RunRunning:
+		why = "it is no running run of " + agent.Name
+	case orEmpty(i.AssigneeAgentID) != agent.ID:
+		why = "the issue is not assigned to " + agent.Name
+	case orEmpty(i.CheckoutRunID) == run.ID:
+		why = ""
+	case i.CheckoutRunID != nil:
+		why = "the run " + *i.CheckoutRunID + " does"
+	case run.IssueID != nil:
+		why = "it has another issue"
+	case why == "":
+		system := s.asSystem()
+		system.actor.RunID, run.IssueID = run.ID, &i.ID
+		i, err = system.checkOut(i.ID, &run)
+		err = cmp.Or(err, s.saveRun(&run, "agent.run.updated"))
+	}
+	if why != "" {
+		return none, wire.Errorf(api.CodeConflict, "runId: the run does not own %s: %s", i.Identifier, why)
+	}
+	return api.Checkout{IssueID: i.ID, Status: i.Status, AssigneeAgentID: i.AssigneeAgentID, CheckoutRunID: i.CheckoutRunID}, err
+}
+
+// An Ending is what a run comes to.
+type Ending struct{ Status, Error, Answer string }
+
+// end gives a running run its ending, unless it has one.
+func (s *scope) end(run *api.Run, e Ending) error {
+	if run.Status != api.RunRunning || run.Ending != nil {
+		return nil
+	}
+	run.Ending, run.Error, run.Answer = &e.Status, nullable(storable(e.Error, 2000)), nullable(storable(e.Answer, api.MaxRunText))
+	return s.saveRun(run, "agent.run.updated")
+}
+
+// storable returns the start of a program's text, without what JSON or PostgreSQL cannot hold.
+func storable(text string, limit int) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text[:min(len(text), limit)], ""), "\x00", "")
+}
+
+// End gives a run its ending, unless it has one. That is stored before the
+// session is stopped, so that a new daemon does not take the stop for a death.
+func (b *Board) End(run api.Run, e Ending) (api.Run, error) {
+	return b.forRun(run, func(s *scope, run *api.Run) error { return s.end(run, e) })
+}
+
+// cancelRuns cancels the queued runs that meet w, and has the running ones stopped.
+func (s *scope) cancelRuns(w where, why string) error {
+	running, err := runs.all(s, w.is("status", api.RunRunning))
+	for _, run := range running {
+		err = cmp.Or(err, s.end(&run, Ending{Status: api.RunCancelled, Error: why}))
+	}
+	return cmp.Or(err, s.cancelQueued(w, why))
+}
+
+// stopForChange stops the run of an issue that someone else has cancelled, or taken from its agent.
+func (s *scope) stopForChange(before, i *api.Issue) error {
+	owner := where{}.and("id = ?", orEmpty(i.CheckoutRunID))
+	switch {
+	case i.CheckoutRunID == nil, *i.CheckoutRunID == s.actor.RunID:
+	case i.Status == api.IssueCancelled && before.Status != i.Status:
+		return s.cancelRuns(owner, "the issue was cancelled")
+	case orEmpty(i.AssigneeAgentID) != orEmpty(before.AssigneeAgentID):
+		return s.cancelRuns(owner, "the issue was taken from its agent")
+	}
+	return nil
+}
+
+// Finish gives a run the status of its ending, and frees its issue. Nothing of its session may be left running.
+func (b *Board) Finish(run api.Run, used api.Usage, outputEnd int64) error {
+	_, err := b.forRun(run, func(s *scope, run *api.Run) error {
+		if run.Status != api.RunRunning {
+			return nil
+		}
+		run.Status, run.Ending, run.FinishedAt, run.Usage, run.Output.To = *run.Ending, nil, new(s.now), used, max(outputEnd, run.Output.From)
+		event := "agent.run." + run.Status
+		if run.Status == api.RunSucceeded {
+			event = "agent.run.finished"
+		}
+		return cmp.Or(s.saveRun(run, event), s.tellCost(run), s.release(run), s.heartbeat(run))
+	})
+	return err
+}
+
+func (s *scope) tellCost(run *api.Run) error {
+	u := run.Usage
+	if u == (api.Usage{}) {
+		return nil
+	}
+	return s.emit("cost_event.created", "cost_event", run.ID, map[string]any{
+		"agentId": run.AgentID, "issueId": run.IssueID, "heartbeatRunId": run.ID, "costCents": int64(u.CostUSD*100 + 0.5), "costUsd": u.CostUSD,
+		"inputTokens": u.InputTokens, "cachedInputTokens": u.CachedInputTokens, "outputTokens": u.OutputTokens,
+	})
+}
+
+// release frees a finished run's issue. If the run did not succeed the issue says
+// so, and is blocked where nobody else is about to work on it. Neither wakes anyone.
+func (s *scope) release(run *api.Run) error {
+	if run.IssueID == nil {
+		return nil
+	}
+	next, err := runs.first(s, is("issueId", *run.IssueID).is("status", api.RunQueued))
+	if err != nil {
+		return err
+	}
+	i, err := issueKind().update(s, *run.IssueID, func(i *api.Issue) error {
+		i.CheckoutRunID, i.ExecutionLockedAt = nil, nil
+		if run.Status != api.RunSucceeded && next == nil && orEmpty(i.AssigneeAgentID) == run.AgentID &&
+			slices.Contains([]string{api.IssueTodo, api.IssueInProgress}, i.Status) {
+			i.Status = api.IssueBlocked
+		}
+		return nil
+	})
+	if err == nil && run.Status != api.RunSucceeded {
+		var agent api.Agent
+		if agent, err = agents.get(s, run.AgentID); err == nil {
+			verb := map[string]string{api.RunFailed: "failed", api.RunCancelled: "was cancelled"}[run.Status]
+			_, err = s.comment(&i, fmt.Sprintf("The run of %s %s: %s", agent.Name, verb, orEmpty(run.Error)))
+		}
+	}
+	return cmp.Or(err, s.emit("issue.released", "issue", i.ID, map[string]any{"identifier": i.Identifier, "agentId": run.AgentID}))
+}

@@ -1,0 +1,44 @@
+package board
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/api"
+)
+
+// A Remark is something in an issue's thread, as a run's task quotes it.
+type Remark struct {
+	At      time.Time
+	Heading string
+	Text    string
+}
+
+const maxRemarks = 50 // of each kind
+
+// remarks returns what others had said on a run's issue when it started, oldest first.
+func (s *scope) remarks(run *api.Run) (all []Remark, _ error) {
+	newest := comments
+	newest.order = newestFirst
+	thread, err := newest.page(s, is("issueId", *run.IssueID), maxRemarks, 0)
+	for _, c := range slices.Backward(thread) {
+		author := "berth"
+		switch {
+		case orEmpty(c.AuthorAgentID) == run.AgentID:
+			continue
+		case c.AuthorUserID != nil:
+			author = "the person " + *c.AuthorUserID
+		case c.AuthorAgentID != nil:
+			agent, failure := agents.get(s, *c.AuthorAgentID)
+			author, err = "the agent "+agent.Name, cmp.Or(err, failure)
+		case c.AuthorPlugin != nil:
+			author = "the plugin " + *c.AuthorPlugin
+		case c.AuthorType == api.ActorAgent:
+			author = "an agent"
+		}
+		all = append(all, Remark{c.CreatedAt, "Comment by " + author, c.Body})
+	}
+	slices.SortStableFunc(all, func(a, b Remark) int { return a.At.Compare(b.At) })
+	return slices.DeleteFunc(all, func(r Remark) bool { return r.At.After(*run.StartedAt) }), err
+}
