@@ -203,7 +203,7 @@ type Report struct {
 	Doubted []string `json:"doubted,omitempty"`
 	// Said is added to the session's history.
 	Said []Entry `json:"said,omitempty"`
-	// Usage is all that the agent has spent in this run of the session.
+	// Usage is all that the agent has spent in this run of the session. Its cost may be the whole conversation's.
 	Usage *Usage `json:"usage,omitempty"`
 	// TurnEnd ends the turn of every prompt received so far.
 	TurnEnd  *TurnEnd  `json:"turnEnd,omitempty"`

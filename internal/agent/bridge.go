@@ -102,11 +102,14 @@ func (s *Service) report(ctx context.Context, r api.Report) (api.Empty, error) {
 	}
 	return api.Empty{}, a.update(func(tx *store.Tx, st *state) error {
 		st.Seq = r.Seq
-		if r.Conversation != "" {
-			st.Conversation = r.Conversation
+		if r.Conversation != "" && r.Conversation != st.Conversation {
+			st.Conversation, st.Prepaid = r.Conversation, 0
 		}
 		if r.Usage != nil {
-			st.Usage = *r.Usage
+			if st.Usage, st.Paid = *r.Usage, r.Usage.CostUSD; st.Paid < st.Prepaid { // it has counted afresh
+				st.Prepaid = 0
+			}
+			st.Usage.CostUSD -= st.Prepaid
 		}
 		err := errors.Join(movePrompts(tx, st, accepted, r.Accepted...), movePrompts(tx, st, received, r.Received...),
 			movePrompts(tx, st, queued, r.Returned...), addHistory(tx, a.id, r.Said...))

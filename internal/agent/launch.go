@@ -85,6 +85,7 @@ func (s *Service) prepare(ctx context.Context, l *session.Launch) error {
 	}
 	if st.Bridged {
 		st.is(api.ActivityUnknown, starting, sourceProtocol)
+		st.Paid, st.Prepaid = last.Paid, last.Paid
 		s.bridge(l, st.Conversation)
 	} else if err := s.drive(ctx, l, &st, last); err != nil {
 		return err

@@ -56,8 +56,11 @@ type state struct {
 	Usage        api.Usage `json:"usage,omitzero"`
 
 	// For a bridge.
-	Seq    int64       `json:"seq,omitempty"`    // of the last report
-	Answer *api.Answer `json:"answer,omitempty"` // until a report shows that it has arrived
+	// Paid is the cost that the agent last gave for its conversation, and Prepaid what that was before this run.
+	Paid    float64     `json:"paid,omitempty"`
+	Prepaid float64     `json:"prepaid,omitempty"`
+	Seq     int64       `json:"seq,omitempty"`    // of the last report
+	Answer  *api.Answer `json:"answer,omitempty"` // until a report shows that it has arrived
 
 	// For a terminal.
 	Began      time.Time `json:"began,omitzero"`    // the run; earlier records are only history

@@ -76,7 +76,7 @@ type claudeEvent struct {
 	IsError     bool   `json:"is_error"`
 	IsReplay    bool
 	Errors      []string
-	Cost        float64  `json:"total_cost_usd"` // of all turns
+	Cost        float64  `json:"total_cost_usd"` // of the conversation, also before it was resumed
 	Usage       struct { // of one turn
 		Input   int64 `json:"input_tokens"`
 		Written int64 `json:"cache_creation_input_tokens"`

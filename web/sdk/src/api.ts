@@ -860,6 +860,8 @@ export interface Report {
   doubted?: string[];
   /** Said is added to the session's history. */
   said?: Entry[];
+  /** Usage is all that the agent has spent in this run of the session. Its cost may be the whole conversation's. */
+  usage?: Usage;
   /** TurnEnd ends the turn of every prompt received so far. */
   turnEnd?: TurnEnd;
   activity?: Activity;
@@ -3377,6 +3379,15 @@ export interface Answer {
   choiceId: string;
 }
 
+/** Usage is what an agent says that it has spent. What it does not report is 0. */
+export interface Usage {
+  /** less the cached ones */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+}
+
 /** A TurnEnd is a turn's final text, or why it failed. */
 export interface TurnEnd {
   answer: string;
@@ -3414,15 +3425,6 @@ export interface SandboxOptions {
 export interface Span {
   from: number;
   to: number;
-}
-
-/** Usage is what an agent says that it has spent. What it does not report is 0. */
-export interface Usage {
-  /** less the cached ones */
-  inputTokens: number;
-  cachedInputTokens: number;
-  outputTokens: number;
-  costUsd: number;
 }
 
 /** An IssueSummary is enough of an issue to link to it. */
