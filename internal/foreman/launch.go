@@ -107,6 +107,9 @@ func (s *Service) plan(l *launch) (p api.RunParams, err error) {
 		l.source, p.Worktree = l.Project.Dir, inRepository(l.Project.Dir)
 	} else {
 		l.source = filepath.Join(s.home.Dir, "worktrees", "scratch-"+a.ID) // a sandbox can be given nothing else in the home
+		if a.Sandbox != nil {
+			l.source += "-sandboxed"
+		}
 		err = os.MkdirAll(l.source, 0o700)
 	}
 	p.Cwd = l.source
