@@ -68,3 +68,48 @@ func TestAgentRunsResumeAndCountTheirOwnUsage(t *testing.T) {
 		})
 	}
 }
+
+func TestAgentGetsAnIssueDoneAndTheNextStarts(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t)
+	model := c.hire(api.AgentClaude)
+	c.Run("skill", "add", "flakes", "--body", "---\nname: flakes\ndescription: NATIVE-SKILL\n---\nRun it twice.")
+	c.Run("agent", "add", "coder", "--skill", "flakes", "--", "claude")
+	boxed := []string{"agent", "add", "releaser", "--skill", "flakes", "--sandbox"}
+	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"} { // all else goes to a proxy that refuses it
+		(&tui{Berth: c.Berth, t: t}).storeSecret(name, model.URL)
+		boxed = append(boxed, "--secret", name)
+	}
+	c.Run(append(boxed, "--", "claude")...)
+
+	model.On("Fix the flaky test", agenttest.Shell(`berth issue comment $BERTH_ISSUE "Shall I retry it, or fix the race?"`), agenttest.Say("I have asked."))
+	model.On("THE-RACE", agenttest.Shell(`echo fixed >fix && git add fix && git commit -qm fix && berth issue edit $BERTH_ISSUE --status done`), agenttest.Say("Fixed."))
+	model.On("Ship the release", agenttest.Shell(`berth issue edit $BERTH_ISSUE --status done`), agenttest.Say("Shipped."))
+	fix := c.add("Fix the flaky test", "--project", "api", "--assign", "coder")
+	release := c.add("Ship the release", "--project", "api", "--assign", "releaser", "--blocked-by", fix)
+	first := c.await(fix, "succeeded")
+	c.has(model.Last().Text, "NATIVE-SKILL")
+	c.has(c.Run("issue", "show", fix), "coder, ", "Shall I retry it")
+	c.await(release, "")
+
+	c.Run("agent", "pause", "releaser") // the two share one script
+	c.Run("issue", "comment", fix, "THE-RACE")
+	model.WaitFor("THE-RACE")
+	c.KillDaemon()
+	second := c.await(fix, "succeeded succeeded")
+	if last := model.Last(); last.Count("I have asked.") != 1 || last.Count("THE-RACE") != 1 || *second.Answer != "Fixed." {
+		t.Errorf("it answered %q, after:\n%s", *second.Answer, last.Text)
+	}
+	if first.Usage.OutputTokens != 2 || second.Usage.OutputTokens != 2 {
+		t.Errorf("the runs used %+v and %+v", first.Usage, second.Usage)
+	}
+	c.is(fix, api.IssueDone)
+	c.has(c.Run("screen", "coder-"+fix), "Fixed.")
+	c.has(c.Run("diff", "coder-"+fix, "--stat"), "fix")
+
+	c.await(release, "queued")
+	c.Run("agent", "resume", "releaser")
+	c.await(release, "succeeded")
+	c.has(model.Last().Text, "NATIVE-SKILL", "its last blocker, "+fix+", is done")
+	c.is(release, api.IssueDone)
+}

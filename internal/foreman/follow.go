@@ -79,7 +79,11 @@ func failure(format string, args ...any) board.Ending {
 func (s *Service) stop(run api.Run) (used api.Usage, outputEnd int64, err error) {
 	session, err := s.sessions.Peek(*run.SessionID)
 	if err == nil && session.Run == run.SessionRun { // or it is the owner's now, who has restarted it
-		_, err = s.sessions.Stop(s.ctx, api.StopParams{Session: session.ID})
+		p := api.StopParams{Session: session.ID}
+		if session.Mode == api.TTY && session.Activity == api.Idle { // its turn is saved, and an orderly exit would clear the screen
+			p.Signal = "KILL"
+		}
+		_, err = s.sessions.Stop(s.ctx, p)
 	}
 	if err != nil && wire.CodeOf(err) != api.CodeNotFound {
 		return used, 0, err

@@ -148,9 +148,9 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 		return err
 	}
 	l.Env["BERTH_RUN"], l.Env["BERTH_SKILLS"] = job.Run.ID, filepath.Join(seenAt, skillsPath)
-	if l.Session.Agent == api.AgentClaude && exists(dir) { // it finds the skills there, and reads the files unasked
+	if l.Session.Agent == api.AgentClaude && exists(dir) { // with --add-dir it would ask whether to trust the folder
 		end := slices.Index(append(slices.Clone(l.Argv), "--"), "--")
-		l.Argv = slices.Insert(l.Argv, end, "--add-dir="+seenAt)
+		l.Argv = slices.Insert(l.Argv, end, "--plugin-dir="+seenAt, "--allowedTools=Read(/"+seenAt+"/**)")
 	}
 
 	seat := board.Seat{Session: *l.Session, Source: job.source, Workspace: job.workspace, OutputStart: l.Session.OutputBytes}
@@ -168,7 +168,7 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 }
 
 // A run's kit is a folder outside its workspace, with its agent's skills and instructions.
-const kitName, skillsPath, instructionsName = "board", ".claude/skills", "INSTRUCTIONS.md"
+const kitName, skillsPath, instructionsName = "board", "skills", "INSTRUCTIONS.md"
 
 func writeKit(dir string, j board.Job) error {
 	files := map[string]string{}
@@ -180,6 +180,9 @@ func writeKit(dir string, j board.Job) error {
 		for name, content := range skill.Files {
 			files[filepath.Join(skillsPath, skill.Slug, name)] = content
 		}
+	}
+	if len(files) > 0 { // which makes it a plugin of Claude Code
+		files[".claude-plugin/plugin.json"] = `{"name": "board"}`
 	}
 	err := os.RemoveAll(dir)
 	for name, content := range files {
