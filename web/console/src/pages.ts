@@ -12,6 +12,8 @@ export interface PageEntry {
   nav?: { label: string; icon: LucideIcon; key: string; Count?: ComponentType };
   /** The page that the navigation marks while this one is open. */
   under?: string;
+  /** The rest of its routes names rows of one company, so choosing another leads back to its start. */
+  ofCompany?: boolean;
 }
 
 export const pages: PageEntry[] = [

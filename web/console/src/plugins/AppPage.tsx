@@ -3,13 +3,14 @@ import type { PluginSlot } from '@berth/sdk';
 import { Compass, LayoutDashboard, Settings } from 'lucide-react';
 import { useEffect } from 'react';
 import { appRoute, type HostLocation } from '../../../frame/src/protocol.ts';
+import { chooseCompany } from '../lib/company.ts';
 import { href } from '../lib/router.ts';
 import { useStore } from '../lib/store.ts';
 import { Await, Note } from '../ui/Note.tsx';
 import { Page, Tabs } from '../ui/Page.tsx';
 import { appHref, appLocation } from './location.ts';
 import { pageAt, pathOf, usePages, wordsOf } from './paths.ts';
-import { chooseCompany, pluginUIs, useCompanies, useSlots, type Entity, type Placed } from './registry.ts';
+import { pluginUIs, usePluginCompany, useSlots, type Entity, type Placed } from './registry.ts';
 import { phone, PluginSidebar } from './Sidebar.tsx';
 import { PluginLaunchers, PluginSlots, Slot } from './Slots.tsx';
 
@@ -17,7 +18,7 @@ const entityTypes = new Map([['projects', 'project'], ['issues', 'issue'], ['age
 
 export function AppPage() {
   const here = useStore(appLocation);
-  const prefix = useCompanies().current?.issuePrefix;
+  const prefix = usePluginCompany()?.issuePrefix;
   const page = pageAt(usePages(), here);
   const [first = '', entityId] = wordsOf(here);
   const entityType = entityTypes.get(first);
@@ -59,7 +60,7 @@ function Dashboard() {
   const widgets = useSlots('dashboardWidget');
   const settings = usePages().filter((one) => one.item.type !== 'page');
   return (
-    <Page title="Dashboard" beside={<span className="muted clip">{useCompanies().current?.name}</span>} actions={<PluginLaunchers zone="dashboardWidget" />}>
+    <Page title="Dashboard" beside={<span className="muted clip">{usePluginCompany()?.name}</span>} actions={<PluginLaunchers zone="dashboardWidget" />}>
       <div className="stack">
         {useStore(phone) && <PluginSidebar />}
         <div className="plugin-widgets">

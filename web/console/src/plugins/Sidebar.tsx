@@ -2,9 +2,9 @@
 import { LayoutDashboard, Puzzle } from 'lucide-react';
 import { appRoute } from '../../../frame/src/protocol.ts';
 import { Store, useStore } from '../lib/store.ts';
-import { appHref, appLocation, goToApp } from './location.ts';
-import { isAt, pathOf, usePages } from './paths.ts';
-import { chooseCompany, useCompanies, useSlots } from './registry.ts';
+import { appHref, appLocation } from './location.ts';
+import { pathOf } from './paths.ts';
+import { usePluginCompany, useSlots } from './registry.ts';
 import { PluginLaunchers, PluginSlots } from './Slots.tsx';
 
 const narrow = matchMedia('(max-width: 720px)');
@@ -18,35 +18,17 @@ function useLink() {
 }
 
 export function DashboardLink() {
-  const { current } = useCompanies();
+  const current = usePluginCompany();
   const link = useLink();
   return current && <a {...link(appHref(current.issuePrefix, 'dashboard'))}><LayoutDashboard /><span className="grow">Dashboard</span></a>;
-}
-
-function CompanyPicker() {
-  const { all, current } = useCompanies();
-  const [pages, here] = [usePages(), useStore(appLocation)];
-  function choose(prefix: string) {
-    chooseCompany(prefix);
-    // The same page opens if the other company has it. What follows its path belongs to the company that is left.
-    const page = pages.find((one) => isAt(one, here));
-    const kept = page?.plugin.companies.some((one) => one.issuePrefix === prefix);
-    if (here) goToApp(appHref(prefix, ...(page && kept ? pathOf(page) : ['dashboard'])));
-  }
-  return all.length > 1 && (
-    <select aria-label="Company" value={current?.issuePrefix} onChange={(event) => choose(event.target.value)}>
-      {all.map((one) => <option key={one.id} value={one.issuePrefix}>{one.name}</option>)}
-    </select>
-  );
 }
 
 /** A plugin that has a page and no sidebar entry gets a plain link. */
 export function PluginSidebar() {
   const link = useLink();
   const pages = useSlots('page').filter(({ plugin }) => !plugin.slots.some((slot) => slot.type === 'sidebar'));
-  return useCompanies().current && (
+  return usePluginCompany() && (
     <nav className="plugin-sidebar" aria-label="From plugins">
-      <CompanyPicker />
       {pages.map((one) => (
         <a key={one.key} {...link(appHref(one.company.issuePrefix, ...pathOf(one)))}><Puzzle /><span className="clip">{one.item.displayName}</span></a>
       ))}

@@ -2,7 +2,8 @@
 import type { Company, PluginLauncher, PluginSlot, PluginUI } from '@berth/sdk';
 import { Query } from '../lib/query.ts';
 import { berth } from '../lib/berth.ts';
-import { Store, useStore } from '../lib/store.ts';
+import { useCompany, withPrefix } from '../lib/company.ts';
+import { useStore } from '../lib/store.ts';
 import { appLocation } from './location.ts';
 
 export const pluginUIs = new Query(
@@ -26,26 +27,11 @@ export interface Owner {
   entity: Entity;
 }
 
-const key = 'berth.company';
-/** The prefix of the company whose page was last open. */
-const chosen = new Store<string | undefined>(undefined);
-try {
-  chosen.set(localStorage.getItem(key) ?? undefined);
-  chosen.subscribe(() => localStorage.setItem(key, chosen.get() ?? ''));
-} catch {
-  // With storage turned off, the choice lasts as long as the page.
-}
-
-export const chooseCompany = (prefix: string): void => chosen.set(prefix);
-
-/** The companies that have plugins with views, and the one that the address names, or else the one last chosen. */
-export function useCompanies(): { all: Company[]; current?: Company } {
-  const plugins = useStore(pluginUIs).data ?? [];
-  const all = [...new Map(plugins.flatMap((plugin) => plugin.companies).map((one) => [one.id, one])).values()];
-  all.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
-  const withPrefix = (prefix?: string) => all.find((one) => one.issuePrefix.toUpperCase() === prefix?.toUpperCase());
-  const [named, last] = [useStore(appLocation)?.pathname.split('/')[1], useStore(chosen)];
-  return { all, current: withPrefix(named) ?? withPrefix(last) ?? all[0] };
+/** The company that the address names, or else the current one, if it has plugins with views. */
+export function usePluginCompany(): Company | undefined {
+  const all = (useStore(pluginUIs).data ?? []).flatMap((plugin) => plugin.companies);
+  const [named, current] = [useStore(appLocation)?.pathname.split('/')[1], useCompany()];
+  return withPrefix(all, named) ?? withPrefix(all, current?.issuePrefix);
 }
 
 export interface Where extends Entity {
@@ -58,7 +44,7 @@ export interface Where extends Entity {
 export type Placed<T> = Owner & { item: T; key: string };
 
 function usePlaced<T extends PluginSlot | PluginLauncher>(where: Where, items: (plugin: PluginUI) => T[]): Placed<T>[] {
-  const { current } = useCompanies();
+  const current = usePluginCompany();
   const { companyId = current?.id, entityType, entityId, parentEntityId, projectId } = where;
   const entity = { entityType, entityId, parentEntityId, projectId };
   const placed = (useStore(pluginUIs).data ?? []).flatMap((plugin) => {

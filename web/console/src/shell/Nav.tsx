@@ -7,6 +7,7 @@ import { pages } from '../pages.ts';
 import { DashboardLink, phone, PluginSidebar } from '../plugins/Sidebar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { notifications, setNotifications } from './announce.ts';
+import { CompanyPicker } from './CompanyPicker.tsx';
 
 const maxWaiting = 12;
 
@@ -17,6 +18,7 @@ export function Nav({ current, onHelp }: { current?: string; onHelp: () => void 
     <aside className="sidebar">
       <a className="brand row" href={href()}><img src="/icon.svg" alt="" width={22} height={22} />berth</a>
       <nav aria-label="Pages">
+        <CompanyPicker />
         {pages.map(({ name, nav }) => nav && (
           <a key={name} href={href(name)} aria-current={name === current ? 'page' : undefined}>
             <nav.icon />
