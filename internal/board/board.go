@@ -35,6 +35,7 @@ type Board struct {
 	events    *events.Log
 	companies *company.Service
 	sessions  Sessions
+	calls     openCalls
 }
 
 // New returns the board in db.

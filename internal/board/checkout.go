@@ -78,10 +78,10 @@ func (s *scope) startable() (api.Run, bool, error) {
 			SELECT seq FROM board_runs q WHERE company = ?1 AND doc->>'agentId' = +a.id AND doc->>'status' = 'queued' AND NOT EXISTS (
 				SELECT 1 FROM board_runs WHERE company = ?1 AND doc->>'status' = 'running'
 				AND (doc->>'issueId' = q.doc->>'issueId' OR doc->>'conversationId' = q.doc->>'conversationId')
-			) ORDER BY seq LIMIT 1)
+			) AND q.id NOT IN (SELECT value FROM json_each(?2)) ORDER BY seq LIMIT 1)
 		WHERE a.company = ?1 AND a.doc->>'status' NOT IN ('paused', 'terminated')
 		AND a.doc->>'maxRuns' > (SELECT count(*) FROM board_runs WHERE company = ?1 AND doc->>'agentId' = +a.id AND doc->>'status' = 'running')
-		ORDER BY r.seq LIMIT 1`, s.company.ID)
+		ORDER BY r.seq LIMIT 1`, s.company.ID, s.postponed())
 }
 
 // Claim makes running every run that may start now, and gives each to start once that has committed.

@@ -215,5 +215,5 @@ func issueSaved(s *scope, before, i *api.Issue) error {
 			return err
 		}
 	}
-	return cmp.Or(s.tellBlockers(before, i), s.stopForChange(before, i), s.wakeForChange(before, i), s.unblockOthers(before, i))
+	return cmp.Or(s.tellBlockers(before, i), s.stopForChange(before, i), s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i))
 }

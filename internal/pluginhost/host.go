@@ -40,6 +40,8 @@ type Deps struct {
 	Secrets   *secret.Service
 	Sandboxes *sandbox.Service
 	Sessions  *session.Service
+	// Calling, if set, is told of each call to a worker for a company, and of its end.
+	Calling func(plugin, company string) (done func())
 }
 
 // A Service has the plugins of one home.

@@ -41,6 +41,9 @@ func Invoke[P, R any](ctx context.Context, w *Worker, company string, m plugin.W
 		inv = &open.Invocation
 		w.invocations.Store(inv.ID, open)
 		defer w.invocations.Delete(inv.ID)
+		if w.calling != nil {
+			defer w.calling(w.Record().ID, company)()
+		}
 	}
 	result, err := m.Call(ctx, w.conn, inv, params)
 	if refusal := withdrawn(ctx); refusal != nil {

@@ -34,6 +34,7 @@ type Worker struct {
 	refusals    sync.Map    // company to why its config was refused, a string
 
 	subscriptions subscriptions
+	calling       func(plugin, company string) (done func())
 
 	exited chan struct{} // closed when no process is left and stderr is read
 	status proctree.Status
@@ -86,7 +87,7 @@ func (h *Service) startWorker(ctx context.Context, s *slot) (*Worker, plugin.Ini
 	if err != nil {
 		return nil, hello, err
 	}
-	w := &Worker{slot: s, process: p, exited: make(chan struct{})}
+	w := &Worker{slot: s, process: p, calling: h.Calling, exited: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	connected := make(chan struct{})
 	w.conn = plugin.NewConn(stdio{w}, plugin.ConnOptions{
