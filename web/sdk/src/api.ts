@@ -36,6 +36,40 @@ export interface Methods<O = never> {
     /** Queues a run of an agent at a prompt, in a new session. A paused agent is refused. */
     invoke(params: InvokeParams, options?: O): Promise<Run>;
   };
+  approval: {
+    /** Asks for a person's approval. */
+    add(params: ApprovalParams, options?: O): Promise<Approval>;
+    /** Lists a company's approvals, newest first. */
+    list(params: ApprovalListParams, options?: O): Promise<Approval[]>;
+    /** Returns an approval. */
+    show(params: RowRef, options?: O): Promise<Approval>;
+    /** Approves or rejects, which only a person can, and wakes the requester's issues. */
+    decide(params: DecideParams, options?: O): Promise<Decided>;
+    /** Withdraws a request for approval, and wakes nobody. An agent can withdraw only its own. */
+    cancel(params: RowChange, options?: O): Promise<Decided>;
+  };
+  document: {
+    /** Stores a new revision of an issue's document, which is added if its key is new. */
+    put(params: DocumentParams, options?: O): Promise<Document>;
+    /** Lists an issue's documents, in order of key. */
+    list(params: ThreadParams, options?: O): Promise<DocumentSummary[]>;
+    /** Returns a document, with the title and body of its latest revision or of an earlier one. */
+    show(params: DocumentRef, options?: O): Promise<Document>;
+    /** Lists a document's revisions without their bodies, newest first. */
+    revisions(params: DocumentRef, options?: O): Promise<DocumentRevision[]>;
+    /** Deletes a document and its revisions. */
+    remove(params: DocumentRemoveParams, options?: O): Promise<DocumentSummary>;
+  };
+  attachment: {
+    /** Attaches a file to an issue. */
+    add(params: AttachmentParams, options?: O): Promise<IssueAttachment>;
+    /** Lists an issue's attachments, oldest first. */
+    list(params: ThreadParams, options?: O): Promise<IssueAttachment[]>;
+    /** Returns an attachment's bytes. They and their content type are untrusted: save them, and never show them as markup. */
+    read(params: AttachmentRef, options?: O): Promise<AttachmentContent>;
+    /** Deletes an attachment. */
+    remove(params: RowChange, options?: O): Promise<IssueAttachment>;
+  };
   goal: {
     /** Adds a goal. */
     add(params: GoalParams, options?: O): Promise<Goal>;
@@ -49,6 +83,8 @@ export interface Methods<O = never> {
     remove(params: RowChange, options?: O): Promise<Goal>;
   };
   issue: {
+    /** Asks a person one question, as an ask_user_questions interaction that takes any text as its answer. */
+    ask(params: AskParams, options?: O): Promise<Interaction>;
     /** Adds an issue. One that has an assignee is todo by default, which queues a run. */
     add(params: IssueParams, options?: O): Promise<Issue>;
     /** Lists a company's issues, newest first. */
@@ -67,8 +103,26 @@ export interface Methods<O = never> {
     comment(params: CommentParams, options?: O): Promise<Comment>;
     /** Lists an issue's comments, oldest first. */
     comments(params: ThreadParams, options?: O): Promise<Comment[]>;
+    /** Returns an issue with the newest 25 of its comments, interactions and approvals, and what else belongs to it. */
+    overview(params: RowRef, options?: O): Promise<Overview>;
+    /** Returns an issue and its descendants, each before its children. More than 1,000 are refused. */
+    subtree(params: SubtreeParams, options?: O): Promise<Subtree>;
+    /** Returns the runs, costs, approvals and blockers of an issue or its subtree, and what keeps its agents from running. */
+    orchestration(params: OrchestrationParams, options?: O): Promise<Orchestration>;
     /** Fails with conflict unless a running run owns an issue. One that has no issue takes a free one that is assigned to its agent. */
     checkout(params: CheckoutParams, options?: O): Promise<Checkout>;
+  };
+  interaction: {
+    /** Asks something of a person on an open issue. */
+    add(params: InteractionParams, options?: O): Promise<Interaction>;
+    /** Lists interactions, oldest first. */
+    list(params: InteractionListParams, options?: O): Promise<Interaction[]>;
+    /** Returns an interaction. */
+    show(params: RowRef, options?: O): Promise<Interaction>;
+    /** Answers an interaction, which only a person can, and wakes the issue's assignee if its policy says so. */
+    respond(params: RespondParams, options?: O): Promise<Responded>;
+    /** Withdraws an interaction, and wakes nobody. An agent can withdraw only its own. */
+    cancel(params: RowChange, options?: O): Promise<Responded>;
   };
   label: {
     /** Adds a label. */
@@ -81,6 +135,10 @@ export interface Methods<O = never> {
     edit(params: EditParams, options?: O): Promise<Label>;
     /** Deletes a label that no issue has. */
     remove(params: RowChange, options?: O): Promise<Label>;
+  };
+  board: {
+    /** Lists the interactions and approvals that wait for a person, oldest first: up to 1,000 of each for a company. */
+    pending(params: PendingParams, options?: O): Promise<Pending[]>;
   };
   run: {
     /** Lists a company's runs, newest first. */
@@ -415,11 +473,31 @@ export interface Signatures {
   'agent.remove': { params: RowChange; result: Agent };
   'agent.pause': { params: RowChange; result: Agent };
   'agent.resume': { params: RowChange; result: Agent };
+  'approval.add': { params: ApprovalParams; result: Approval };
+  'approval.list': { params: ApprovalListParams; result: Approval[] };
+  'approval.show': { params: RowRef; result: Approval };
+  'approval.decide': { params: DecideParams; result: Decided };
+  'approval.cancel': { params: RowChange; result: Decided };
+  'document.put': { params: DocumentParams; result: Document };
+  'document.list': { params: ThreadParams; result: DocumentSummary[] };
+  'document.show': { params: DocumentRef; result: Document };
+  'document.revisions': { params: DocumentRef; result: DocumentRevision[] };
+  'document.remove': { params: DocumentRemoveParams; result: DocumentSummary };
+  'attachment.add': { params: AttachmentParams; result: IssueAttachment };
+  'attachment.list': { params: ThreadParams; result: IssueAttachment[] };
+  'attachment.read': { params: AttachmentRef; result: AttachmentContent };
+  'attachment.remove': { params: RowChange; result: IssueAttachment };
   'goal.add': { params: GoalParams; result: Goal };
   'goal.list': { params: GoalListParams; result: Goal[] };
   'goal.show': { params: RowRef; result: Goal };
   'goal.edit': { params: EditParams; result: Goal };
   'goal.remove': { params: RowChange; result: Goal };
+  'issue.ask': { params: AskParams; result: Interaction };
+  'interaction.add': { params: InteractionParams; result: Interaction };
+  'interaction.list': { params: InteractionListParams; result: Interaction[] };
+  'interaction.show': { params: RowRef; result: Interaction };
+  'interaction.respond': { params: RespondParams; result: Responded };
+  'interaction.cancel': { params: RowChange; result: Responded };
   'issue.add': { params: IssueParams; result: Issue };
   'issue.list': { params: IssueListParams; result: Issue[] };
   'issue.show': { params: RowRef; result: Issue };
@@ -434,6 +512,10 @@ export interface Signatures {
   'label.show': { params: RowRef; result: Label };
   'label.edit': { params: EditParams; result: Label };
   'label.remove': { params: RowChange; result: Label };
+  'issue.overview': { params: RowRef; result: Overview };
+  'issue.subtree': { params: SubtreeParams; result: Subtree };
+  'issue.orchestration': { params: OrchestrationParams; result: Orchestration };
+  'board.pending': { params: PendingParams; result: Pending[] };
   'run.list': { params: RunListParams; result: Run[] };
   'run.show': { params: RowRef; result: Run };
   'run.cancel': { params: RowChange; result: Run };
@@ -599,11 +681,31 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'agent.remove': { permission: 'admin', changes: true },
   'agent.pause': { permission: 'manage', changes: true },
   'agent.resume': { permission: 'manage', changes: true },
+  'approval.add': { permission: 'work', changes: true },
+  'approval.list': { permission: 'observe', changes: false },
+  'approval.show': { permission: 'observe', changes: false },
+  'approval.decide': { permission: 'decide', changes: true },
+  'approval.cancel': { permission: 'work', changes: true },
+  'document.put': { permission: 'work', changes: true },
+  'document.list': { permission: 'observe', changes: false },
+  'document.show': { permission: 'observe', changes: false },
+  'document.revisions': { permission: 'observe', changes: false },
+  'document.remove': { permission: 'work', changes: true },
+  'attachment.add': { permission: 'work', changes: true },
+  'attachment.list': { permission: 'observe', changes: false },
+  'attachment.read': { permission: 'observe', changes: false },
+  'attachment.remove': { permission: 'work', changes: true },
   'goal.add': { permission: 'work', changes: true },
   'goal.list': { permission: 'observe', changes: false },
   'goal.show': { permission: 'observe', changes: false },
   'goal.edit': { permission: 'work', changes: true },
   'goal.remove': { permission: 'manage', changes: true },
+  'issue.ask': { permission: 'work', changes: true },
+  'interaction.add': { permission: 'work', changes: true },
+  'interaction.list': { permission: 'observe', changes: false },
+  'interaction.show': { permission: 'observe', changes: false },
+  'interaction.respond': { permission: 'decide', changes: true },
+  'interaction.cancel': { permission: 'work', changes: true },
   'issue.add': { permission: 'work', changes: true },
   'issue.list': { permission: 'observe', changes: false },
   'issue.show': { permission: 'observe', changes: false },
@@ -618,6 +720,10 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'label.show': { permission: 'observe', changes: false },
   'label.edit': { permission: 'work', changes: true },
   'label.remove': { permission: 'manage', changes: true },
+  'issue.overview': { permission: 'observe', changes: false },
+  'issue.subtree': { permission: 'observe', changes: false },
+  'issue.orchestration': { permission: 'observe', changes: false },
+  'board.pending': { permission: 'observe', changes: false },
   'run.list': { permission: 'observe', changes: false },
   'run.show': { permission: 'observe', changes: false },
   'run.cancel': { permission: 'work', changes: true },
@@ -1048,6 +1154,243 @@ export interface Run {
   usage: Usage;
 }
 
+/** ApprovalParams is a request for approval. */
+export interface ApprovalParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  title: string;
+  summary?: string;
+  type?: string;
+  /** more to keep beside those two */
+  payload?: Record<string, unknown>;
+  /** by default the issue of the caller's run */
+  issueIds?: string[];
+}
+
+/** An Approval is a request that a person allow something. berth records the decision, and the requester acts on it. */
+export interface Approval {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** request_board_approval, hire_agent, approve_ceo_strategy or budget_override_required */
+  type: string;
+  /** pending, approved, rejected or cancelled */
+  status: string;
+  /** has the strings title and, optionally, summary */
+  payload: Record<string, unknown>;
+  issueIds: string[];
+  requestedByAgentId: string | null;
+  requestedByUserId: string | null;
+  decisionNote: string | null;
+  decidedByUserId: string | null;
+  decidedAt: string | null;
+}
+
+/** ApprovalListParams selects approvals. */
+export interface ApprovalListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+  issueId?: string;
+}
+
+/** DecideParams is a person's decision. */
+export interface DecideParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  /** approve or reject */
+  action: string;
+  decisionNote?: string;
+}
+
+/** Decided is an approval after a decision. */
+export interface Decided {
+  approval: Approval;
+  /** false if it was no longer pending, and so was left as it was */
+  applied: boolean;
+}
+
+/** DocumentParams is a document's next revision. */
+export interface DocumentParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  /** up to 64 small letters, digits, _ or - */
+  key: string;
+  body: string;
+  /** by default the one that it has */
+  title?: string;
+  format?: string;
+  changeSummary?: string;
+  /** BaseRevisionID makes the call fail with conflict unless that revision is still the latest. */
+  baseRevisionId?: string;
+}
+
+/** A Document is a text that belongs to an issue. */
+export interface Document {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  /** such as plan */
+  key: string;
+  title: string | null;
+  /** markdown */
+  format: string;
+  latestRevisionId: string;
+  latestRevisionNumber: number;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  updatedByAgentId: string | null;
+  updatedByUserId: string | null;
+  body: string;
+}
+
+/** ThreadParams selects a page of what belongs to an issue. */
+export interface ThreadParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  issueId: string;
+}
+
+/** A DocumentSummary is a document without its body. */
+export interface DocumentSummary {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  /** such as plan */
+  key: string;
+  title: string | null;
+  /** markdown */
+  format: string;
+  latestRevisionId: string;
+  latestRevisionNumber: number;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  updatedByAgentId: string | null;
+  updatedByUserId: string | null;
+}
+
+/** DocumentRef names a document. */
+export interface DocumentRef {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  key: string;
+  /** a revision's number; by default the latest */
+  revision?: number;
+}
+
+/** A DocumentRevision is a document as one change left it. */
+export interface DocumentRevision {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  documentId: string;
+  revisionNumber: number;
+  title: string | null;
+  body?: string;
+  changeSummary: string | null;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+}
+
+/** DocumentRemoveParams names a document to delete. */
+export interface DocumentRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  key: string;
+}
+
+/** AttachmentParams is a file to attach. */
+export interface AttachmentParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  /** with no folder */
+  originalFilename: string;
+  /** by default it is guessed from the content */
+  contentType?: string;
+  /** (base64) */
+  contentBase64: string;
+}
+
+/** An IssueAttachment is a file that belongs to an issue. */
+export interface IssueAttachment {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  originalFilename: string;
+  contentType: string;
+  byteSize: number;
+  sha256: string;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  originatingRunId: string | null;
+}
+
+/** AttachmentRef names an attachment to read. */
+export interface AttachmentRef {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  /** a larger one is refused */
+  maxBytes?: number;
+}
+
+/** AttachmentContent is an attachment with its bytes. */
+export interface AttachmentContent {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  originalFilename: string;
+  contentType: string;
+  byteSize: number;
+  sha256: string;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  originatingRunId: string | null;
+  /** (base64) */
+  contentBase64: string;
+}
+
 /** GoalParams is a goal to add. */
 export interface GoalParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -1089,6 +1432,51 @@ export interface GoalListParams {
   offset?: number;
   level?: string;
   status?: string;
+}
+
+/** AskParams is one question. */
+export interface AskParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  question: string;
+  /** answers to offer */
+  options?: string[];
+  /** several may be chosen */
+  multiple?: boolean;
+  idempotencyKey?: string;
+}
+
+/** An Interaction is something that is asked of a person. */
+export interface Interaction {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  issueId: string;
+  /** Kind is ask_user_questions, request_confirmation, request_checkbox_confirmation, request_item_verdicts or suggest_tasks. */
+  kind: string;
+  /** pending, answered, accepted, rejected, cancelled or expired */
+  status: string;
+  /** by default the start of its prompt */
+  title: string | null;
+  summary: string | null;
+  payload: InteractionPayload;
+  result: InteractionResult | null;
+  /** none, wake_assignee or wake_assignee_on_accept */
+  continuationPolicy: string;
+  idempotencyKey: string | null;
+  addresseeUserId: string | null;
+  sourceCommentId: string | null;
+  sourceRunId: string | null;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+  resolvedByUserId: string | null;
+  resolvedAt: string | null;
 }
 
 /** IssueParams is an issue to add. A field that takes an id also takes a name, and a new label's name adds that label. */
@@ -1265,14 +1653,68 @@ export interface Comment {
   createdByRunId: string | null;
 }
 
-/** ThreadParams selects a page of what belongs to an issue. */
-export interface ThreadParams {
+/** An Overview is what one needs to take up an issue. Its lists are oldest first. */
+export interface Overview {
+  issue: Issue;
+  blockedBy: IssueSummary[];
+  blocks: IssueSummary[];
+  /** the newest 256 */
+  children: IssueSummary[];
+  comments: Comment[];
+  interactions: Interaction[];
+  approvals: Approval[];
+  documents: DocumentSummary[];
+  attachments: IssueAttachment[];
+  /** Names has, by id, what people call the issue's project, goal, parent, labels and blockers, and the company's agents. */
+  names: Record<string, string>;
+}
+
+/** SubtreeParams names the root of a subtree, and what to return with it. */
+export interface SubtreeParams {
   /** Company is an id or a name. By default it is the caller's own, or else the default one. */
   company?: string;
-  /** 1,000 at most, and by default */
-  limit?: number;
-  offset?: number;
   issueId: string;
+  /** by default true */
+  includeRoot?: boolean;
+  includeRelations?: boolean;
+  includeDocuments?: boolean;
+  includeActiveRuns?: boolean;
+  includeAssignees?: boolean;
+}
+
+/** A Subtree is an issue's descendants. Its maps are by an issue's id, except that assignees is by an agent's. */
+export interface Subtree {
+  rootIssueId: string;
+  companyId: string;
+  issueIds: string[];
+  issues: Issue[];
+  relations?: Record<string, Relations>;
+  documents?: Record<string, DocumentSummary[]>;
+  activeRuns?: Record<string, RunSummary[]>;
+  assignees?: Record<string, AgentSummary>;
+}
+
+/** OrchestrationParams names the issues to sum up. */
+export interface OrchestrationParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  includeSubtree?: boolean;
+  /** count the costs of only the issues that have it */
+  billingCode?: string;
+}
+
+/** An Orchestration says how the work on some issues stands. */
+export interface Orchestration {
+  issueId: string;
+  companyId: string;
+  subtreeIssueIds: string[];
+  relations: Record<string, Relations>;
+  approvals: IssueApproval[];
+  /** the newest 1,000, newest first */
+  runs: RunSummary[];
+  costs: Costs;
+  invocationBlocks: InvocationBlock[];
 }
 
 /** CheckoutParams names an issue, and a run with its agent. Those are by default the caller's. */
@@ -1294,6 +1736,71 @@ export interface Checkout {
   status: string;
   assigneeAgentId: string | null;
   checkoutRunId: string | null;
+}
+
+/** InteractionParams is an interaction to add. */
+export interface InteractionParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  issueId: string;
+  kind: string;
+  payload: InteractionPayload;
+  title?: string;
+  summary?: string;
+  /** ContinuationPolicy is by default none for request_confirmation, and otherwise wake_assignee. */
+  continuationPolicy?: string;
+  /** IdempotencyKey makes the same request on the same issue return the first interaction. A different one is refused. */
+  idempotencyKey?: string;
+  /** the only person, besides the owner, who can answer */
+  addresseeUserId?: string;
+  sourceCommentId?: string;
+  /** by default the caller's */
+  sourceRunId?: string;
+}
+
+/** InteractionListParams selects interactions. */
+export interface InteractionListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  issueId?: string;
+  status?: string;
+}
+
+/** RespondParams is a person's answer. */
+export interface RespondParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  /** which the interaction must then belong to */
+  issueId?: string;
+  /** accept, which also gives answers and verdicts, or reject */
+  action: string;
+  reason?: string;
+  answers?: UserAnswer[];
+  /** by default the payload's */
+  selectedOptionIds?: string[];
+  /** by default all */
+  selectedClientKeys?: string[];
+  /** Verdicts may come a few at a time. With none, all that are left are approved. */
+  verdicts?: ItemVerdict[];
+}
+
+/** Responded is an interaction after an answer. */
+export interface Responded {
+  interaction: Interaction;
+  /** false if it was no longer pending, and so was left as it was */
+  applied: boolean;
 }
 
 /** LabelParams is a label to add. */
@@ -1326,6 +1833,29 @@ export interface PageParams {
   /** 1,000 at most, and by default */
   limit?: number;
   offset?: number;
+}
+
+/** PendingParams says where to look. */
+export interface PendingParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** every one that the caller reaches */
+  allCompanies?: boolean;
+}
+
+/** A Pending is an interaction or an approval that waits for a person. The events issue.interaction.* and approval.* tell of each change to the list. */
+export interface Pending {
+  /** interaction or approval */
+  type: string;
+  id: string;
+  companyId: string;
+  title: string;
+  /** of an approval, the first */
+  issueId: string | null;
+  identifier: string | null;
+  /** an agent's name or a person's id, if it is known */
+  askedBy: string;
+  createdAt: string;
 }
 
 /** RunListParams selects runs. */
@@ -3427,6 +3957,68 @@ export interface Span {
   to: number;
 }
 
+/** An InteractionPayload has the fields of every kind. */
+export interface InteractionPayload {
+  /** 1 */
+  version?: number;
+  /** of ask_user_questions */
+  questions?: UserQuestion[];
+  /** of suggest_tasks */
+  tasks?: SuggestedTask[];
+  /** by default the interaction's issue */
+  defaultParentId?: string;
+  /** of the three request kinds */
+  prompt?: string;
+  detailsMarkdown?: string;
+  rejectRequiresReason?: boolean;
+  target?: InteractionTarget;
+  /** of request_checkbox_confirmation */
+  options?: InteractionOption[];
+  defaultSelectedOptionIds?: string[];
+  minSelected?: number;
+  maxSelected?: number;
+  /** of request_item_verdicts */
+  items?: InteractionOption[];
+  /** approve and reject, and optionally defer */
+  verdicts?: string[];
+  /** by default reject */
+  requireReasonOn?: string[];
+  allowBulkApprove?: boolean;
+  /** SupersedeOnUserComment makes it expire when a person comments on the issue. */
+  supersedeOnUserComment?: boolean;
+  /** The rest is kept for whoever shows it, and changes nothing. */
+  title?: string;
+  submitLabel?: string;
+  acceptLabel?: string;
+  rejectLabel?: string;
+  reasonLabel?: string;
+  rejectReasonLabel?: string;
+  allowDeclineReason?: boolean;
+  declineReasonPlaceholder?: string;
+  runtimeRequestId?: string;
+  questionSet?: Record<string, unknown>;
+  toolAction?: Record<string, unknown>;
+  secretProposal?: Record<string, unknown>;
+}
+
+/** An InteractionResult has the fields of every kind. */
+export interface InteractionResult {
+  version: number;
+  /** Outcome is accepted, rejected, resolved, cancelled, withdrawn, issue_closed, superseded_by_comment or stale_target. */
+  outcome?: string;
+  reason?: string;
+  answers?: UserAnswer[];
+  cancelled?: boolean;
+  cancellationReason?: string;
+  expirationReason?: string;
+  selectedOptionIds?: string[];
+  items?: ItemVerdict[];
+  complete?: boolean;
+  createdTasks?: CreatedTask[];
+  skippedClientKeys?: string[];
+  rejectionReason?: string;
+}
+
 /** An IssueSummary is enough of an issue to link to it. */
 export interface IssueSummary {
   id: string;
@@ -3436,6 +4028,88 @@ export interface IssueSummary {
   priority: string;
   assigneeAgentId: string | null;
   assigneeUserId: string | null;
+}
+
+/** A RunSummary is a run without its texts. */
+export interface RunSummary {
+  id: string;
+  issueId: string | null;
+  agentId: string;
+  status: string;
+  invocationSource: string;
+  startedAt: string | null;
+  finishedAt: string | null;
+  error: string | null;
+  createdAt: string;
+}
+
+/** An AgentSummary is an agent without how it is launched. */
+export interface AgentSummary {
+  id: string;
+  name: string;
+  role: string;
+  title: string | null;
+  status: string;
+}
+
+/** An IssueApproval is an approval, with one of the issues that it is linked to. */
+export interface IssueApproval {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** request_board_approval, hire_agent, approve_ceo_strategy or budget_override_required */
+  type: string;
+  /** pending, approved, rejected or cancelled */
+  status: string;
+  /** has the strings title and, optionally, summary */
+  payload: Record<string, unknown>;
+  issueIds: string[];
+  requestedByAgentId: string | null;
+  requestedByUserId: string | null;
+  decisionNote: string | null;
+  decidedByUserId: string | null;
+  decidedAt: string | null;
+  issueId: string;
+}
+
+/** Costs are the sum of what all the runs of some issues have used. */
+export interface Costs {
+  /** less the cached ones */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+  costCents: number;
+  billingCode: string | null;
+}
+
+/** An InvocationBlock keeps the agent of an open issue from running. */
+export interface InvocationBlock {
+  issueId: string;
+  agentId: string;
+  /** company or agent */
+  scopeType: string;
+  scopeId: string;
+  scopeName: string;
+  reason: string;
+}
+
+/** A UserAnswer answers one question. */
+export interface UserAnswer {
+  questionId: string;
+  optionIds: string[];
+  otherText?: string;
+}
+
+/** An ItemVerdict is a person's word on one item. */
+export interface ItemVerdict {
+  id: string;
+  verdict: string;
+  reason?: string;
+  /** berth sets these two */
+  resolvedByUserId?: string;
+  resolvedAt?: string;
 }
 
 /** An Event is one entry of the log. Cursors rise by one, and are never reused. */
@@ -3754,6 +4428,72 @@ export interface Choice {
   label: string;
   /** Kind is allow_once, allow_always, reject_once or reject_always. */
   kind: string;
+}
+
+/** A UserQuestion is one question of several. It takes text of the person's own unless allowOther is false and no option is freeText. */
+export interface UserQuestion {
+  id: string;
+  prompt: string;
+  helpText?: string;
+  /** single or multi */
+  selectionMode: string;
+  required?: boolean;
+  allowOther?: boolean;
+  options: InteractionOption[];
+}
+
+/** A SuggestedTask becomes an issue if a person accepts it. */
+export interface SuggestedTask {
+  clientKey: string;
+  parentClientKey?: string;
+  parentId?: string;
+  title: string;
+  description?: string;
+  priority?: string;
+  assigneeAgentId?: string;
+  assigneeUserId?: string;
+  projectId?: string;
+  goalId?: string;
+  billingCode?: string;
+  labels?: string[];
+  /** changes nothing */
+  workMode?: string;
+  /** changes nothing: a person sees all that they accept */
+  hiddenInPreview?: boolean;
+}
+
+/** An InteractionTarget is what a request is about. One about a document expires when that changes. */
+export interface InteractionTarget {
+  /** issue_document or custom */
+  type: string;
+  key: string;
+  issueId?: string;
+  documentId?: string;
+  revisionId?: string;
+  revisionNumber?: number;
+  label?: string;
+  href?: string;
+}
+
+/** An InteractionOption is something to choose, or to give a verdict on. */
+export interface InteractionOption {
+  id: string;
+  label: string;
+  description?: string;
+  /** choosing it means writing otherText */
+  freeText?: boolean;
+  previewMarkdown?: string;
+  href?: string;
+  attachmentId?: string;
+}
+
+/** A CreatedTask is the issue that a suggestion became. */
+export interface CreatedTask {
+  clientKey: string;
+  issueId: string;
+  identifier: string;
+  title: string;
+  parentIssueId: string;
 }
 
 /** A PluginLauncherAction is what a launcher does. */
