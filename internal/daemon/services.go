@@ -70,7 +70,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	post.SetSandboxes(sandboxes)
 	agents.SetSandboxes(sandboxes)
 	plugins := pluginhost.New(pluginhost.Deps{
-		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions, Calling: work.Calling,
+		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions, Board: work, Calling: work.Calling,
 	})
 
 	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs}

@@ -52,6 +52,7 @@ func (h *Service) allFeatures() []feature {
 		h.jobsFeature(),
 		h.webhooksFeature(),
 		h.toolsFeature(),
+		h.boardFeature(),
 	}
 }
 

@@ -19,10 +19,12 @@ import (
 	"sync"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/paperclip"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
@@ -40,6 +42,7 @@ type Deps struct {
 	Secrets   *secret.Service
 	Sandboxes *sandbox.Service
 	Sessions  *session.Service
+	Board     *board.Board
 	// Calling, if set, is told of each call to a worker for a company, and of its end.
 	Calling func(plugin, company string) (done func())
 }
@@ -49,6 +52,7 @@ type Service struct {
 	Deps
 	features []feature
 	methods  map[string]hostMethod
+	adapter  paperclip.Adapter
 	timing   timing
 	spawn    func(context.Context, *Record) (*process, error) // launch, but for tests
 
