@@ -49,6 +49,8 @@ type Agent struct {
 	Sandbox      *SandboxOptions `json:"sandbox"` // null for none
 	Secrets      []string        `json:"secrets"` // the names of those that it gets as variables
 	MaxRuns      int             `json:"maxRuns"` // at once
+	// RunsAs is the local agent that stands for a plugin's: runs have its command, kind, sandbox and secrets.
+	RunsAs *string `json:"runsAs"`
 
 	Status          string     `json:"status"` // idle, running, paused, error or terminated
 	PauseReason     *string    `json:"pauseReason"`

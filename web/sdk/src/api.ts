@@ -103,6 +103,10 @@ export interface Methods<O = never> {
     comment(params: CommentParams, options?: O): Promise<Comment>;
     /** Lists an issue's comments, oldest first. */
     comments(params: ThreadParams, options?: O): Promise<Comment[]>;
+    /** Lists the things in other services that plugins recognise in an issue's title, description and comments. */
+    objects(params: RowRef, options?: O): Promise<ExternalObject[]>;
+    /** Has plugins look at an issue's URLs again. It does not wait: external_object.updated tells of each change. */
+    refresh(params: RowChange, options?: O): Promise<Empty>;
     /** Returns an issue with the newest 25 of its comments, interactions and approvals, and what else belongs to it. */
     overview(params: RowRef, options?: O): Promise<Overview>;
     /** Returns an issue and its descendants, each before its children. More than 1,000 are refused. */
@@ -136,9 +140,37 @@ export interface Methods<O = never> {
     /** Deletes a label that no issue has. */
     remove(params: RowChange, options?: O): Promise<Label>;
   };
+  managed: {
+    /** Lists what a plugin declares, and the company's row for each. */
+    list(params: ManagedListParams, options?: O): Promise<Managed[]>;
+    /** Returns the row for one of a plugin's declarations, if there is one. */
+    get(params: ManagedRef, options?: O): Promise<Managed>;
+    /** Adds the row for one of a plugin's declarations, unless there is one. */
+    reconcile(params: ManagedParams, options?: O): Promise<Managed>;
+    /** Gives that row the manifest's values again. It changes no command, sandbox, secret or folder. */
+    reset(params: ManagedParams, options?: O): Promise<Managed>;
+    /** Says which local agent stands for a plugin's: whose command, sandbox and secrets its runs have. */
+    bind(params: ManagedBindParams, options?: O): Promise<Managed>;
+  };
   board: {
     /** Lists the interactions and approvals that wait for a person, oldest first: up to 1,000 of each for a company. */
     pending(params: PendingParams, options?: O): Promise<Pending[]>;
+  };
+  routine: {
+    /** Adds a routine, which opens an issue on a schedule or when it is run. */
+    add(params: RoutineParams, options?: O): Promise<Routine>;
+    /** Lists a company's routines, oldest first. */
+    list(params: RoutineListParams, options?: O): Promise<Routine[]>;
+    /** Returns a routine. */
+    show(params: RowRef, options?: O): Promise<Routine>;
+    /** Changes a routine. A new schedule counts from now. */
+    edit(params: EditParams, options?: O): Promise<Routine>;
+    /** Deletes a routine and the record of its runs. Its issues stay. */
+    remove(params: RowChange, options?: O): Promise<Routine>;
+    /** Runs a routine now, even a paused one, under its concurrency policy. */
+    run(params: RoutineFireParams, options?: O): Promise<RoutineRun>;
+    /** Lists routines' runs, newest first. */
+    runs(params: RoutineRunsParams, options?: O): Promise<RoutineRun[]>;
   };
   run: {
     /** Lists a company's runs, newest first. */
@@ -512,10 +544,24 @@ export interface Signatures {
   'label.show': { params: RowRef; result: Label };
   'label.edit': { params: EditParams; result: Label };
   'label.remove': { params: RowChange; result: Label };
+  'managed.list': { params: ManagedListParams; result: Managed[] };
+  'managed.get': { params: ManagedRef; result: Managed };
+  'managed.reconcile': { params: ManagedParams; result: Managed };
+  'managed.reset': { params: ManagedParams; result: Managed };
+  'managed.bind': { params: ManagedBindParams; result: Managed };
+  'issue.objects': { params: RowRef; result: ExternalObject[] };
+  'issue.refresh': { params: RowChange; result: Empty };
   'issue.overview': { params: RowRef; result: Overview };
   'issue.subtree': { params: SubtreeParams; result: Subtree };
   'issue.orchestration': { params: OrchestrationParams; result: Orchestration };
   'board.pending': { params: PendingParams; result: Pending[] };
+  'routine.add': { params: RoutineParams; result: Routine };
+  'routine.list': { params: RoutineListParams; result: Routine[] };
+  'routine.show': { params: RowRef; result: Routine };
+  'routine.edit': { params: EditParams; result: Routine };
+  'routine.remove': { params: RowChange; result: Routine };
+  'routine.run': { params: RoutineFireParams; result: RoutineRun };
+  'routine.runs': { params: RoutineRunsParams; result: RoutineRun[] };
   'run.list': { params: RunListParams; result: Run[] };
   'run.show': { params: RowRef; result: Run };
   'run.cancel': { params: RowChange; result: Run };
@@ -720,10 +766,24 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'label.show': { permission: 'observe', changes: false },
   'label.edit': { permission: 'work', changes: true },
   'label.remove': { permission: 'manage', changes: true },
+  'managed.list': { permission: 'observe', changes: false },
+  'managed.get': { permission: 'observe', changes: false },
+  'managed.reconcile': { permission: 'admin', changes: true },
+  'managed.reset': { permission: 'admin', changes: true },
+  'managed.bind': { permission: 'admin', changes: true },
+  'issue.objects': { permission: 'observe', changes: false },
+  'issue.refresh': { permission: 'work', changes: true },
   'issue.overview': { permission: 'observe', changes: false },
   'issue.subtree': { permission: 'observe', changes: false },
   'issue.orchestration': { permission: 'observe', changes: false },
   'board.pending': { permission: 'observe', changes: false },
+  'routine.add': { permission: 'manage', changes: true },
+  'routine.list': { permission: 'observe', changes: false },
+  'routine.show': { permission: 'observe', changes: false },
+  'routine.edit': { permission: 'manage', changes: true },
+  'routine.remove': { permission: 'manage', changes: true },
+  'routine.run': { permission: 'manage', changes: true },
+  'routine.runs': { permission: 'observe', changes: false },
   'run.list': { permission: 'observe', changes: false },
   'run.show': { permission: 'observe', changes: false },
   'run.cancel': { permission: 'work', changes: true },
@@ -1058,6 +1118,8 @@ export interface Agent {
   secrets: string[];
   /** at once */
   maxRuns: number;
+  /** RunsAs is the local agent that stands for a plugin's: runs have its command, kind, sandbox and secrets. */
+  runsAs: string | null;
   /** idle, running, paused, error or terminated */
   status: string;
   pauseReason: string | null;
@@ -1653,6 +1715,42 @@ export interface Comment {
   createdByRunId: string | null;
 }
 
+/** An ExternalObject is a thing in another service, as a plugin last saw it. Its texts are that plugin's. */
+export interface ExternalObject {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  pluginKey: string;
+  providerKey: string;
+  objectType: string;
+  externalId: string;
+  /** http or https, with no query or fragment */
+  url: string;
+  displayKey: string | null;
+  displayTitle: string | null;
+  iconKey: string | null;
+  statusKey: string | null;
+  statusLabel: string | null;
+  statusIconKey: string | null;
+  /** unknown, open, waiting, running, succeeded, failed, blocked, closed, archived, auth_required or unreachable */
+  statusCategory: string;
+  /** neutral, info, success, warning, danger or muted */
+  statusTone: string;
+  /** it is then refreshed only on demand */
+  isTerminal: boolean;
+  data: Record<string, unknown>;
+  remoteVersion: string | null;
+  etag: string | null;
+  /** unknown, fresh, stale, auth_required or unreachable */
+  liveness: string;
+  lastErrorCode: string | null;
+  lastErrorMessage: string | null;
+  lastResolvedAt: string | null;
+  /** when fresh turns to stale, which no event tells */
+  staleAt: string | null;
+}
+
 /** An Overview is what one needs to take up an issue. Its lists are oldest first. */
 export interface Overview {
   issue: Issue;
@@ -1835,6 +1933,70 @@ export interface PageParams {
   offset?: number;
 }
 
+/** ManagedListParams names a plugin. */
+export interface ManagedListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  pluginKey: string;
+}
+
+/** Managed is one declaration of a plugin, as a company has it. */
+export interface Managed {
+  pluginKey: string;
+  /** agent, project, routine or skill */
+  resourceKind: string;
+  resourceKey: string;
+  companyId: string;
+  /** missing, missing_refs, resolved, created, relinked or reset */
+  status: string;
+  /** At most the one of its kind is set. */
+  agent?: Agent;
+  project?: Project;
+  routine?: Routine;
+  skill?: Skill;
+  /** what a routine needs reconciled first */
+  missingRefs?: ManagedKey[];
+  /** of an agent's instructions or a skill, that differ from the manifest's */
+  changedFiles?: string[];
+}
+
+/** ManagedRef names a declaration in a company. */
+export interface ManagedRef {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  pluginKey: string;
+  resourceKind: string;
+  resourceKey: string;
+}
+
+/** ManagedParams names a declaration. The last two take the place of a routine's references. */
+export interface ManagedParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  pluginKey: string;
+  resourceKind: string;
+  resourceKey: string;
+  assigneeAgentId?: string;
+  projectId?: string;
+}
+
+/** ManagedBindParams names a plugin's agent, and a local one or "" for none. */
+export interface ManagedBindParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  pluginKey: string;
+  agentKey: string;
+  agentId: string;
+}
+
 /** PendingParams says where to look. */
 export interface PendingParams {
   /** Company is an id or a name. By default it is the caller's own, or else the default one. */
@@ -1856,6 +2018,125 @@ export interface Pending {
   /** an agent's name or a person's id, if it is known */
   askedBy: string;
   createdAt: string;
+}
+
+/** RoutineParams is a routine to add. */
+export interface RoutineParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  title: string;
+  description?: string;
+  status?: string;
+  priority?: string;
+  projectId?: string;
+  goalId?: string;
+  parentIssueId?: string;
+  assigneeAgentId?: string;
+  concurrencyPolicy?: string;
+  catchUpPolicy?: string;
+  activityGatePolicy?: string;
+  activityGateScope?: string;
+  triggers?: RoutineTrigger[];
+  variables?: RoutineVariable[];
+  issueTemplate?: IssueTemplate;
+}
+
+/** A Routine opens the same issue again and again. */
+export interface Routine {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** this and the description are its issues', with each {{variable}} filled in */
+  title: string;
+  description: string | null;
+  /** active, paused or archived */
+  status: string;
+  priority: string;
+  projectId: string | null;
+  goalId: string | null;
+  parentIssueId: string | null;
+  assigneeAgentId: string | null;
+  /** coalesce_if_active, skip_if_active or always_enqueue */
+  concurrencyPolicy: string;
+  /** skip_missed or enqueue_missed_with_cap */
+  catchUpPolicy: string;
+  /** always or require_external_activity */
+  activityGatePolicy: string;
+  /** company or project */
+  activityGateScope: string;
+  /** with none, it runs only by hand */
+  triggers: RoutineTrigger[];
+  /** one for each that its title or description has */
+  variables: RoutineVariable[];
+  issueTemplate: IssueTemplate | null;
+  nextRunAt: string | null;
+  lastTriggeredAt: string | null;
+  /** when it last opened an issue */
+  lastEnqueuedAt: string | null;
+  createdByAgentId: string | null;
+  createdByUserId: string | null;
+}
+
+/** RoutineListParams selects routines. */
+export interface RoutineListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  status?: string;
+}
+
+/** RoutineFireParams names a routine, and what differs for this one run. */
+export interface RoutineFireParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  id: string;
+  variables?: Record<string, unknown>;
+  assigneeAgentId?: string;
+  projectId?: string;
+}
+
+/** A RoutineRun is one firing of a routine. */
+export interface RoutineRun {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  routineId: string;
+  /** schedule or manual */
+  source: string;
+  /** issue_created, and then completed or failed; or coalesced, or skipped */
+  status: string;
+  /** the time that it stands for */
+  triggeredAt: string;
+  /** DispatchFingerprint is equal for runs with the same variables, assignee and project. Only those hold each other back. */
+  dispatchFingerprint: string;
+  variables: Record<string, string>;
+  linkedIssueId: string | null;
+  coalescedIntoRunId: string | null;
+  /** also why it was skipped */
+  failureReason: string | null;
+  completedAt: string | null;
+}
+
+/** RoutineRunsParams selects routines' runs. */
+export interface RoutineRunsParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  routineId?: string;
 }
 
 /** RunListParams selects runs. */
@@ -4110,6 +4391,45 @@ export interface ItemVerdict {
   /** berth sets these two */
   resolvedByUserId?: string;
   resolvedAt?: string;
+}
+
+/** A ManagedKey names a declaration. */
+export interface ManagedKey {
+  pluginKey: string;
+  resourceKind: string;
+  resourceKey: string;
+}
+
+/** A RoutineTrigger is a schedule. */
+export interface RoutineTrigger {
+  /** five numeric fields */
+  cronExpression: string;
+  /** UTC by default */
+  timezone?: string;
+  label?: string;
+  /** true by default */
+  enabled?: boolean;
+}
+
+/** A RoutineVariable is an input of a routine. */
+export interface RoutineVariable {
+  name: string;
+  label?: string;
+  /** text (the default), textarea, number, boolean, select or date */
+  type?: string;
+  defaultValue?: unknown;
+  /** true by default */
+  required?: boolean;
+  /** of a select */
+  options?: string[];
+}
+
+/** An IssueTemplate is further fields of a routine's issues. */
+export interface IssueTemplate {
+  surfaceVisibility?: string;
+  /** by default the routine's id */
+  originId?: string;
+  billingCode?: string;
 }
 
 /** An Event is one entry of the log. Cursors rise by one, and are never reused. */
