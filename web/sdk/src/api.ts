@@ -152,9 +152,53 @@ export interface Methods<O = never> {
     /** Says which local agent stands for a plugin's: whose command, sandbox and secrets its runs have. */
     bind(params: ManagedBindParams, options?: O): Promise<Managed>;
   };
+  member: {
+    /** Says who the caller is in a company, and which methods it may call. */
+    me(params: In, options?: O): Promise<Standing>;
+    /** Adds a person, who can sign in with an invite that names them. */
+    add(params: MemberParams, options?: O): Promise<Member>;
+    /** Lists all of a company's members: the home's owner, and then the others, oldest first. */
+    list(params: MemberListParams, options?: O): Promise<Member[]>;
+    /** Returns a member, by its id, name or principalId. */
+    show(params: RowRef, options?: O): Promise<Member>;
+    /** Changes a member's name, membershipRole or status. A new role or status closes its connections. */
+    edit(params: EditParams, options?: O): Promise<Member>;
+    /** Archives a member for good, and frees its name. What it has written stays. */
+    remove(params: RowChange, options?: O): Promise<Member>;
+  };
+  invite: {
+    /** Makes a link that lets one person or outside agent join. It has no operation id, because its result must not be stored. */
+    add(params: InviteParams, options?: O): Promise<NewInvite>;
+    /** Lists a company's invites, newest first. */
+    list(params: InviteListParams, options?: O): Promise<Invite[]>;
+    /** Revokes an invite that has not been accepted. */
+    remove(params: RowChange, options?: O): Promise<Invite>;
+  };
   board: {
     /** Lists the interactions and approvals that wait for a person, oldest first: up to 1,000 of each for a company. */
     pending(params: PendingParams, options?: O): Promise<Pending[]>;
+  };
+  grant: {
+    /** Lists a company's grants, or one principal's, oldest first. */
+    list(params: GrantListParams, options?: O): Promise<Grant[]>;
+    /** Replaces all the grants of a member or an agent. */
+    set(params: GrantSetParams, options?: O): Promise<Grant[]>;
+  };
+  policy: {
+    /** Counts a company's members and grants. */
+    summary(params: In, options?: O): Promise<AccessSummary>;
+    /** Lists the policies that are set in a company, oldest first. */
+    list(params: PageParams, options?: O): Promise<Policy[]>;
+    /** Returns the policy of a company, an agent, a project or an issue. Where none is set, its policy field is null. */
+    show(params: PolicyRef, options?: O): Promise<Policy>;
+    /** Replaces a policy. null removes it. */
+    set(params: PolicyParams, options?: O): Promise<Policy>;
+    /** Says whether an assignment would be allowed, and why. It changes and records nothing. */
+    preview(params: PreviewAssignmentParams, options?: O): Promise<Decision>;
+  };
+  audit: {
+    /** Searches a company's decisions on access, newest first. */
+    list(params: AuditListParams, options?: O): Promise<AuditEntry[]>;
   };
   routine: {
     /** Adds a routine, which opens an issue on a schedule or when it is run. */
@@ -325,6 +369,8 @@ export interface Methods<O = never> {
     disable(params: PluginSwitchParams, options?: O): Promise<Plugin>;
     /** Starts a plugin's worker afresh, with a new budget of restarts. It returns once that is ready or has failed. */
     restart(params: PluginChangeParams, options?: O): Promise<Plugin>;
+    /** Gives up the event that a plugin's last worker ended under without answering, and restarts the worker. */
+    skip(params: PluginChangeParams, options?: O): Promise<Plugin>;
     /** Sets whether a plugin runs with no sandbox, and restarts its worker if that is a change. */
     trust(params: PluginTrustParams, options?: O): Promise<Plugin>;
     /** Stops a plugin, and deletes its package, config and data. */
@@ -549,12 +595,29 @@ export interface Signatures {
   'managed.reconcile': { params: ManagedParams; result: Managed };
   'managed.reset': { params: ManagedParams; result: Managed };
   'managed.bind': { params: ManagedBindParams; result: Managed };
+  'member.me': { params: In; result: Standing };
+  'member.add': { params: MemberParams; result: Member };
+  'member.list': { params: MemberListParams; result: Member[] };
+  'member.show': { params: RowRef; result: Member };
+  'member.edit': { params: EditParams; result: Member };
+  'member.remove': { params: RowChange; result: Member };
+  'invite.add': { params: InviteParams; result: NewInvite };
+  'invite.list': { params: InviteListParams; result: Invite[] };
+  'invite.remove': { params: RowChange; result: Invite };
   'issue.objects': { params: RowRef; result: ExternalObject[] };
   'issue.refresh': { params: RowChange; result: Empty };
   'issue.overview': { params: RowRef; result: Overview };
   'issue.subtree': { params: SubtreeParams; result: Subtree };
   'issue.orchestration': { params: OrchestrationParams; result: Orchestration };
   'board.pending': { params: PendingParams; result: Pending[] };
+  'grant.list': { params: GrantListParams; result: Grant[] };
+  'grant.set': { params: GrantSetParams; result: Grant[] };
+  'policy.summary': { params: In; result: AccessSummary };
+  'policy.list': { params: PageParams; result: Policy[] };
+  'policy.show': { params: PolicyRef; result: Policy };
+  'policy.set': { params: PolicyParams; result: Policy };
+  'policy.preview': { params: PreviewAssignmentParams; result: Decision };
+  'audit.list': { params: AuditListParams; result: AuditEntry[] };
   'routine.add': { params: RoutineParams; result: Routine };
   'routine.list': { params: RoutineListParams; result: Routine[] };
   'routine.show': { params: RowRef; result: Routine };
@@ -612,6 +675,7 @@ export interface Signatures {
   'plugin.enable': { params: PluginSwitchParams; result: Plugin };
   'plugin.disable': { params: PluginSwitchParams; result: Plugin };
   'plugin.restart': { params: PluginChangeParams; result: Plugin };
+  'plugin.skip': { params: PluginChangeParams; result: Plugin };
   'plugin.trust': { params: PluginTrustParams; result: Plugin };
   'plugin.remove': { params: PluginRemoveParams; result: Plugin };
   'plugin.grant': { params: PluginCapabilityParams; result: Plugin };
@@ -771,12 +835,29 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'managed.reconcile': { permission: 'admin', changes: true },
   'managed.reset': { permission: 'admin', changes: true },
   'managed.bind': { permission: 'admin', changes: true },
+  'member.me': { permission: 'observe', changes: false },
+  'member.add': { permission: 'access', changes: true },
+  'member.list': { permission: 'observe', changes: false },
+  'member.show': { permission: 'observe', changes: false },
+  'member.edit': { permission: 'access', changes: true },
+  'member.remove': { permission: 'access', changes: true },
+  'invite.add': { permission: 'access', changes: false },
+  'invite.list': { permission: 'access', changes: false },
+  'invite.remove': { permission: 'access', changes: true },
   'issue.objects': { permission: 'observe', changes: false },
   'issue.refresh': { permission: 'work', changes: true },
   'issue.overview': { permission: 'observe', changes: false },
   'issue.subtree': { permission: 'observe', changes: false },
   'issue.orchestration': { permission: 'observe', changes: false },
   'board.pending': { permission: 'observe', changes: false },
+  'grant.list': { permission: 'observe', changes: false },
+  'grant.set': { permission: 'access', changes: true },
+  'policy.summary': { permission: 'observe', changes: false },
+  'policy.list': { permission: 'observe', changes: false },
+  'policy.show': { permission: 'observe', changes: false },
+  'policy.set': { permission: 'access', changes: true },
+  'policy.preview': { permission: 'observe', changes: false },
+  'audit.list': { permission: 'access', changes: false },
   'routine.add': { permission: 'manage', changes: true },
   'routine.list': { permission: 'observe', changes: false },
   'routine.show': { permission: 'observe', changes: false },
@@ -834,6 +915,7 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'plugin.enable': { permission: 'admin', changes: true },
   'plugin.disable': { permission: 'admin', changes: true },
   'plugin.restart': { permission: 'admin', changes: true },
+  'plugin.skip': { permission: 'admin', changes: true },
   'plugin.trust': { permission: 'admin', changes: true },
   'plugin.remove': { permission: 'admin', changes: true },
   'plugin.grant': { permission: 'admin', changes: true },
@@ -1997,6 +2079,142 @@ export interface ManagedBindParams {
   agentId: string;
 }
 
+/** In is embedded in the parameters of each method of the board. */
+export interface In {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+}
+
+/** A Standing is what a caller is in a company. */
+export interface Standing {
+  actor: Actor;
+  /** null for a plugin, and for an agent in a session */
+  member: Member | null;
+  permissions: Permission[];
+  methods: string[];
+}
+
+/** MemberParams is a person to add. */
+export interface MemberParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  name: string;
+  /** viewer by default */
+  membershipRole?: string;
+  /** active by default */
+  status?: string;
+}
+
+/** A Member is a person or an outside agent in one company. */
+export interface Member {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  name: string;
+  /** user or agent */
+  principalType: string;
+  /** its id as an actor or an assignee: "owner" for the home's owner, and else its own id */
+  principalId: string;
+  /** pending, active, suspended or archived */
+  status: string;
+  /** owner, admin, operator or viewer; an agent's is member or viewer */
+  membershipRole: string;
+  grants: Grant[];
+}
+
+/** MemberListParams selects members. */
+export interface MemberListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  includeArchived?: boolean;
+}
+
+/** InviteParams is an invite to make. */
+export interface InviteParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** human by default */
+  allowedJoinTypes?: string;
+  /** viewer by default */
+  humanRole?: string;
+  name?: string;
+  /** sign this member in, in place of adding one */
+  memberId?: string;
+  /** given to an agent that joins */
+  agentMessage?: string;
+  defaultsPayload?: Record<string, unknown>;
+  /** 72 hours by default, and 30 days at most */
+  expiresInSeconds?: number;
+}
+
+/** A NewInvite has its secret, which cannot be shown again. */
+export interface NewInvite {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** company_join */
+  inviteType: string;
+  /** human, agent or both */
+  allowedJoinTypes: string;
+  humanRole: string;
+  /** the new member's; if null, whoever joins chooses */
+  name: string | null;
+  /** the member that it signs in again, or that it made */
+  memberId: string | null;
+  agentMessage: string | null;
+  defaultsPayload: Record<string, unknown>;
+  /** active, revoked, accepted or expired */
+  state: string;
+  invitedByUserId: string | null;
+  expiresAt: string;
+  revokedAt: string | null;
+  acceptedAt: string | null;
+  token: string;
+  /** only a path, while the daemon serves no HTTP */
+  url: string;
+}
+
+/** InviteListParams selects invites. */
+export interface InviteListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  state?: string;
+}
+
+/** An Invite lets one person or outside agent join a company. Its id is a hash of its token. */
+export interface Invite {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** company_join */
+  inviteType: string;
+  /** human, agent or both */
+  allowedJoinTypes: string;
+  humanRole: string;
+  /** the new member's; if null, whoever joins chooses */
+  name: string | null;
+  /** the member that it signs in again, or that it made */
+  memberId: string | null;
+  agentMessage: string | null;
+  defaultsPayload: Record<string, unknown>;
+  /** active, revoked, accepted or expired */
+  state: string;
+  invitedByUserId: string | null;
+  expiresAt: string;
+  revokedAt: string | null;
+  acceptedAt: string | null;
+}
+
 /** PendingParams says where to look. */
 export interface PendingParams {
   /** Company is an id or a name. By default it is the caller's own, or else the default one. */
@@ -2017,6 +2235,148 @@ export interface Pending {
   identifier: string | null;
   /** an agent's name or a person's id, if it is known */
   askedBy: string;
+  createdAt: string;
+}
+
+/** GrantListParams selects grants. PrincipalID may be a name. */
+export interface GrantListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  principalType?: string;
+  principalId?: string;
+}
+
+/** A Grant gives a member or an agent one of Paperclip's permission keys. */
+export interface Grant {
+  id: string;
+  companyId: string;
+  createdAt: string;
+  updatedAt: string;
+  /** user or agent */
+  principalType: string;
+  principalId: string;
+  permissionKey: string;
+  /** null for the whole company */
+  scope: Record<string, unknown>;
+  grantedByUserId: string | null;
+}
+
+/** GrantSetParams is all that a principal is to have. */
+export interface GrantSetParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** by default a member is looked for, and then an agent */
+  principalType?: string;
+  principalId: string;
+  grants: GrantParams[];
+}
+
+/** An AccessSummary counts the members that are not archived, the home's owner among them. */
+export interface AccessSummary {
+  companyId: string;
+  memberCount: number;
+  activeMemberCount: number;
+  grantCount: number;
+}
+
+/** A Policy limits who may assign work in, or to, one resource. */
+export interface Policy {
+  companyId: string;
+  resourceType: string;
+  resourceId: string;
+  policy: Record<string, unknown>;
+  updatedAt: string | null;
+}
+
+/** PolicyRef names a resource. */
+export interface PolicyRef {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** company, agent, project or issue */
+  resourceType: string;
+  /** an id, name or identifier; a company needs none */
+  resourceId?: string;
+}
+
+/** PolicyParams is a resource's new policy. */
+export interface PolicyParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** company, agent, project or issue */
+  resourceType: string;
+  /** an id, name or identifier; a company needs none */
+  resourceId?: string;
+  policy: Record<string, unknown>;
+}
+
+/** PreviewAssignmentParams is who would assign what. With neither actor, that is the caller. */
+export interface PreviewAssignmentParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  actorUserId?: string;
+  actorAgentId?: string;
+  /** if none, a new issue */
+  issueId?: string;
+  projectId?: string;
+  parentIssueId?: string;
+  assigneeAgentId?: string;
+  assigneeUserId?: string;
+}
+
+/** A Decision allows or denies an action. */
+export interface Decision {
+  allowed: boolean;
+  action: string;
+  /** a code, such as allow_explicit_grant or deny_scope */
+  reason: string;
+  explanation: string;
+  /** the one that allows it */
+  grant?: Grant;
+}
+
+/** AuditListParams selects entries. Each field that is given must be equal. */
+export interface AuditListParams {
+  /** Company is an id or a name. By default it is the caller's own, or else the default one. */
+  company?: string;
+  /** 1,000 at most, and by default */
+  limit?: number;
+  offset?: number;
+  action?: string;
+  actorType?: string;
+  /** or the name of a member or an agent */
+  actorId?: string;
+  entityType?: string;
+  entityId?: string;
+  decision?: string;
+  /** text anywhere in the entry, whatever its case */
+  search?: string;
+}
+
+/** An AuditEntry records a decision. */
+export interface AuditEntry {
+  id: string;
+  companyId: string;
+  actorType: string;
+  actorId: string;
+  /** issue.assign, invite.accept, or a method's name */
+  action: string;
+  entityType: string;
+  entityId: string;
+  /** allow or deny */
+  decision: string;
+  /** has the decision too, and an explanation */
+  details: Record<string, unknown>;
   createdAt: string;
 }
 
@@ -4398,6 +4758,24 @@ export interface ManagedKey {
   pluginKey: string;
   resourceKind: string;
   resourceKey: string;
+}
+
+/** An Actor is who makes a change on the board. A plugin may act for an agent, a run or a person. */
+export interface Actor {
+  type: string;
+  id: string;
+  agentId?: string;
+  runId?: string;
+  userId?: string;
+}
+
+/** A Permission is what a caller needs to call a method. */
+export type Permission = 'observe' | 'control' | 'mail' | 'self' | 'admin' | 'work' | 'manage' | 'decide' | 'access' | 'webhook';
+
+/** GrantParams is one grant. */
+export interface GrantParams {
+  permissionKey: string;
+  scope?: Record<string, unknown>;
 }
 
 /** A RoutineTrigger is a schedule. */
