@@ -16,6 +16,7 @@ const (
 	memberInvocationID = "paperclipInvocationId"
 
 	defaultMaxLine = 128 << 20
+	defaultMaxHeld = 256 << 20
 )
 
 // An Invocation ties a host's call to a company. The worker repeats the ID on all
@@ -75,6 +76,10 @@ type ConnOptions struct {
 	// MaxCalls is the most calls that are served at once; 1,024 if zero. Further
 	// ones are refused.
 	MaxCalls int
+
+	// MaxHeld is the most memory, in bytes, for the calls that are being served;
+	// 256 MiB if zero. See [wire.Dialect] for what counts.
+	MaxHeld int
 }
 
 // A Conn is a host's connection to a worker. It is safe for concurrent use.
@@ -104,7 +109,9 @@ func NewConn(stream io.ReadWriteCloser, opts ConnOptions) *Conn {
 	limits := wire.Limits{Message: opts.MaxLine, Calls: opts.MaxCalls}
 	// The JavaScript SDK answers a call without waiting for these, which it made meanwhile.
 	awaited := []string{EventsSubscribe.Name, SpanRecord.Name}
-	return newConn(stream, handler, limits, &wire.Dialect{Noise: opts.Noise, Ordered: true, Awaited: awaited})
+	return newConn(stream, handler, limits, &wire.Dialect{
+		Noise: opts.Noise, Ordered: true, Awaited: awaited, MaxHeld: cmp.Or(max(opts.MaxHeld, 0), defaultMaxHeld),
+	})
 }
 
 func newConn(stream io.ReadWriteCloser, handler wire.Handler, limits wire.Limits, dialect *wire.Dialect) *Conn {

@@ -141,3 +141,45 @@ func TestBounds(t *testing.T) {
 		conn.Wait()
 	})
 }
+
+func TestOpenCallsHoldBoundedMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const limit = 100_000
+		release, noise := make(chan struct{}), 0
+		s, conn := scriptedWorker(t, plugin.ConnOptions{MaxHeld: limit, Noise: func([]byte) { noise++ }, Handler: func(_ context.Context, r *plugin.Request) (any, error) {
+			if r.Method == "read" {
+				return strings.Repeat("x", limit*2/3), nil
+			}
+			<-release
+			return nil, nil
+		}})
+		call := func(id int, method, param string) {
+			s.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":[%s]}`, id, method, param))
+		}
+		answers := func(want string) {
+			t.Helper()
+			if line := s.next(); !strings.Contains(line, want) {
+				t.Fatalf("got %.200s, want %s", line, want)
+			}
+		}
+		text, values := `"\"`+strings.Repeat(",", limit*2/3)+`"`, strings.Repeat("{},", limit/50)+"{}"
+		call(1, "wait", text)
+		call(2, "wait", text)
+		answers(`"id":2,"error":{"code":-32603,"message":"the request does not fit`)
+		call(3, "read", "")
+		answers(`"id":3,"error":{"code":-32603,"message":"the result does not fit`)
+		close(release)
+		answers(`"id":1,"result":null`)
+		call(4, "read", "")
+		answers(`"id":4,"result":"xxx`)
+
+		// These are short, but large once decoded.
+		call(5, "wait", values)
+		answers(`"id":5,"error"`)
+		done := async(func() error { return conn.Call(t.Context(), nil, "health", nil, nil) })
+		s.next()
+		s.send(`{"jsonrpc":"2.0","method":"log","params":[`+values+`]}`, `{"jsonrpc":"2.0","id":1,"result":[`+values+`]}`)
+		equal(t, plugin.CodeOf(<-done), plugin.CodeInternal)
+		equal(t, noise, 1)
+	})
+}

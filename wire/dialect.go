@@ -34,6 +34,12 @@ type Dialect struct {
 	// "", are served one at a time, in the order of arrival. Nothing is read while
 	// it runs.
 	Lane func(*Request) string
+
+	// MaxHeld, if set, bounds the memory of the calls being served: their requests,
+	// and their results until those are sent. A call beyond it fails with [CodeLimit],
+	// as does one whose response alone is. A notification beyond it is noise. A
+	// message counts for its bytes, and 32 more for each value in it.
+	MaxHeld int
 }
 
 func (d *Dialect) noise(line []byte) {
@@ -50,10 +56,14 @@ func (p *Peer) receiveDialect(line []byte) {
 	}
 	m.timeout, m.key = nil, nil
 	switch {
-	case m.isDialectCall(), m.isDialectNotification():
+	case m.isDialectCall():
+		p.receiveRequest(&m, nil)
+	case m.isDialectNotification() && !p.tooHeavy(line):
 		p.receiveRequest(&m, nil)
 	case !m.isDialectResponse():
 		p.dialect.noise(line)
+	case p.tooHeavy(line):
+		p.receiveResponse(m.id, outcome{err: p.errHeld("the response")})
 	case m.err != nil:
 		p.receiveResponse(m.id, outcome{err: decodeForeignError(m.err)})
 	default:

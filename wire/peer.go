@@ -83,6 +83,7 @@ type Peer struct {
 	calls      map[uint64]pendingCall
 	callErr    error // why no response can come any more
 	serving    int
+	held       int                      // by the calls being served; see Dialect.MaxHeld
 	cancels    map[string]*inboundCall  // by request id
 	lanes      map[string]chan struct{} // closed when the last call in each has been served
 	lastStream uint32

@@ -81,6 +81,7 @@ type inboundCall struct {
 	id     json.RawMessage
 	batch  *batch // nil if it came alone
 	cancel context.CancelFunc
+	held   int
 }
 
 func (p *Peer) receiveRequest(m *message, b *batch) {
@@ -146,7 +147,7 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 	if h == nil {
 		return Errorf(CodeMethodNotFound, "method %.200q not found", c.Method)
 	}
-	lane := p.laneOf(&c.Request)
+	lane, weight := p.laneOf(&c.Request), p.weigh(c.object)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err != nil {
@@ -154,6 +155,9 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 	}
 	if p.serving >= p.limits.Calls {
 		return retryable(Errorf(CodeLimit, "the limit of %d calls in progress was reached", p.limits.Calls))
+	}
+	if !p.charge(c, weight) { // a dialect has no timeouts, so nothing below fails
+		return p.errHeld("the request")
 	}
 	ctx := p.ctx
 	if c.IdempotencyKey != "" {
@@ -192,12 +196,19 @@ func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
 		result, err = invoke(ctx, h, &c.Request)
 	}
 	c.cancel()
+	if weight := p.weigh(result); weight > smallResult {
+		p.mu.Lock()
+		if !p.charge(c, weight) {
+			result, err = nil, p.ownError(p.errHeld("the result"))
+		}
+		p.mu.Unlock()
+	}
 
 	// The call counts against the limit while its response waits for room, but
 	// not once the caller may have seen it.
 	p.out.waitRoom(p.Done())
 	p.mu.Lock()
-	p.serving--
+	p.serving, p.held = p.serving-1, p.held-c.held
 	if p.cancels[string(c.id)] == c {
 		delete(p.cancels, string(c.id))
 	}
