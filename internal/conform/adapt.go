@@ -5,7 +5,6 @@ package conform
 import (
 	"errors"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -92,8 +91,7 @@ func (s *schema) checkLoops() (err error) {
 		if following, met := open[ref]; following {
 			err = errors.New("the schema cannot be used: a $ref leads back to itself")
 		} else if ok && !met {
-			pointer, _ := url.PathUnescape(strings.TrimPrefix(ref, "#"))
-			target := s.node(pointer)
+			target := s.target(ref)
 			if target == nil {
 				err = errors.New("the schema cannot be used: a $ref must point into it, as #/definitions/NAME does")
 			}

@@ -52,7 +52,9 @@ func Check(text json.RawMessage, value any) error {
 	if err != nil {
 		return err
 	}
-	value = plain(value)
+	if value = plain(value); !s.affords(value) {
+		return errors.New("checking it would take too many steps; the value must be smaller, or the schema simpler")
+	}
 	failure := root.Validate(value)
 	if failure == nil {
 		return nil

@@ -2,6 +2,8 @@ package conform_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,5 +62,23 @@ func TestUnusableSchemas(t *testing.T) {
 	}
 	if err := conform.Check(nil, map[string]any{"a": 1}); err != nil {
 		t.Errorf("with no schema: %v", err)
+	}
+}
+
+func TestEffortIsBounded(t *testing.T) {
+	doubling := `{"$ref": "#/$defs/0", "$defs": {"64": true`
+	var nested any
+	for i := range 64 {
+		doubling += fmt.Sprintf(`, "%d": {"allOf": [{"$ref": "#/$defs/%d"}, {"$ref": "#/$defs/%[2]d"}]}`, i, i+1)
+		nested = []any{nested}
+	}
+	for _, schema := range []string{doubling + "}}", `{"allOf": [{"items": {"$ref": "#"}}, {"items": {"$ref": "#"}}]}`} {
+		if err := conform.Check(json.RawMessage(schema), nested); err == nil || !strings.Contains(err.Error(), "too many steps") {
+			t.Errorf("%.60s: %v", schema, err)
+		}
+	}
+	rows := slices.Repeat([]any{map[string]any{"a": "text", "b": 1}}, 20_000)
+	if err := conform.Check(json.RawMessage(`{"items": {"properties": {"a": {"type": "string"}, "b": {"type": "integer"}}}}`), rows); err != nil {
+		t.Errorf("a large value: %v", err)
 	}
 }
