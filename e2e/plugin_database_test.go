@@ -232,7 +232,10 @@ func testCompanyRows(p sqlProbe) {
 	p.gives(`[{"names":"default"}]`, "query", names)
 	p.refuses("foreign key", "execute", "INSERT INTO NS.notes (company_id) VALUES ($1)", other.ID)
 	p.Berth.Run("plugin", "enable", p.ID, "--company", other.ID)
-	p.gives(`[{"names":"default `+other.Name+`"}]`, "query", names)
+	p.gives(`[{"names":"default"}]`, "query", names)
+	theirs, probe := p, *p.Probe
+	theirs.Probe, probe.Company = &probe, other.ID
+	theirs.gives(`[{"names":"`+other.Name+`"}]`, "query", names)
 	p.gives(`{"rowCount":1}`, "execute", "INSERT INTO NS.notes (company_id, body) VALUES ($1, 'theirs')", other.ID)
 	p.Berth.Run("plugin", "disable", p.ID, "--company", other.ID)
 	p.gives(`[{"names":"default"}]`, "query", names)

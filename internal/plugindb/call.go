@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -128,8 +129,8 @@ func parse(p plugin.SQLParams, verbs []string) (sql string, values []any, err er
 
 // begin starts a transaction. Its statement_timeout is only for when berth is no longer there to enforce the limit.
 func begin(ctx context.Context, conn *pgconn.PgConn, scope Scope, mode string, limit time.Duration) error {
-	return script(ctx, conn, fmt.Sprintf("BEGIN %s; SET LOCAL search_path = %s, public; SET LOCAL statement_timeout = %d",
-		mode, scope.Namespace, (limit+backstop).Milliseconds()))
+	return script(ctx, conn, fmt.Sprintf("BEGIN %s; SET LOCAL search_path = %s, public; SET LOCAL statement_timeout = %d; SET LOCAL berth.company = '%s'",
+		mode, scope.Namespace, (limit+backstop).Milliseconds(), strings.ReplaceAll(scope.Company, "'", "''")))
 }
 
 // explain gives the plugin PostgreSQL's own words, with the SQLSTATE as data.

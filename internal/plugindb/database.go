@@ -41,6 +41,7 @@ type Scope struct {
 	Tables    []string // the core tables that it declares
 	// Companies is asked at the last moment, so that a call that has waited cannot bring back one that was lost meanwhile.
 	Companies func() []string
+	Company   string // if set, the only one of them whose core rows the call sees
 }
 
 // Namespace returns the name of a plugin's schema, which its migrations spell out. slug may be "".

@@ -76,7 +76,8 @@ func coreTable(name string) (table, error) {
 		ALTER TABLE public.%[1]s ENABLE ROW LEVEL SECURITY, %[3]s;
 		DROP POLICY IF EXISTS shown ON public.%[1]s;
 		CREATE POLICY shown ON public.%[1]s FOR SELECT USING (
-			%[4]s IN (SELECT unnest(companies) FROM berth.copied) AND id::text NOT IN (SELECT id FROM berth.gone WHERE name = '%[1]s'));`,
+			%[4]s IN (SELECT unnest(companies) FROM berth.copied) AND coalesce(current_setting('berth.company', true), '') IN ('', %[4]s::text)
+			AND id::text NOT IN (SELECT id FROM berth.gone WHERE name = '%[1]s'));`,
 		name, key, strings.Join(add, ", "), t.company)
 	t.upsert = fmt.Sprintf(`
 		WITH fresh AS (SELECT * FROM jsonb_to_recordset($1) AS r (id %[2]s, %[3]s)),

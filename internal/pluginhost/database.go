@@ -34,18 +34,18 @@ func (h *Service) databaseFeature() feature {
 
 func (d databases) bind(*dispatch.Table) {
 	serve(d.h, plugin.DBNamespace, func(_ context.Context, c *Call, _ struct{}) (string, error) {
-		scope, err := databaseScope(c.Plugin, c.Worker.slot)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot, c.Company)
 		return scope.Namespace, err
 	})
 	serve(d.h, plugin.DBQuery, func(ctx context.Context, c *Call, p plugin.SQLParams) (plugin.List[json.RawMessage], error) {
-		scope, err := databaseScope(c.Plugin, c.Worker.slot)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot, c.Company)
 		if err != nil {
 			return nil, err
 		}
 		return d.of(c.Plugin).Query(ctx, scope, p)
 	})
 	serve(d.h, plugin.DBExecute, func(ctx context.Context, c *Call, p plugin.SQLParams) (result plugin.DBExecuteResult, err error) {
-		scope, err := databaseScope(c.Plugin, c.Worker.slot)
+		scope, err := databaseScope(c.Plugin, c.Worker.slot, c.Company)
 		if err == nil {
 			result.RowCount, err = d.of(c.Plugin).Execute(ctx, scope, p)
 		}
@@ -55,14 +55,14 @@ func (d databases) bind(*dispatch.Table) {
 
 func (d databases) of(r *Record) *plugindb.DB { return d.server.DB(uuid.MustParse(r.UUID)) }
 
-func databaseScope(r *Record, s *slot) (plugindb.Scope, error) {
+func databaseScope(r *Record, s *slot, company string) (plugindb.Scope, error) {
 	declared := r.Manifest.Database
 	if declared == nil {
 		return plugindb.Scope{}, plugin.Errorf(plugin.CodeInvalidRequest, "the manifest of %s declares no database", r.ID)
 	}
 	return plugindb.Scope{
 		Namespace: plugindb.Namespace(r.ID, declared.NamespaceSlug), Tables: declared.CoreReadTables,
-		Companies: func() []string { return s.Record().Companies },
+		Companies: func() []string { return s.Record().Companies }, Company: company,
 	}, nil
 }
 
@@ -91,7 +91,7 @@ func (d databases) migrate(ctx context.Context, r *Record, hello *plugin.Initial
 	if err != nil {
 		return err
 	}
-	scope, _ := databaseScope(r, s) // it declares one
+	scope, _ := databaseScope(r, s, "") // it declares one
 	hello.DatabaseNamespace = &scope.Namespace
 	held, done, refusal := s.hold(ctx, "", migrateCapability)
 	if refusal == nil {
