@@ -18,6 +18,8 @@ var (
 		"Stops a plugin, or with company, takes only that from its companies. Its data and config stay.")
 	PluginRestart = declare[PluginChangeParams, Plugin]("plugin.restart", PermAdmin,
 		"Starts a plugin's worker afresh, with a new budget of restarts. It returns once that is ready or has failed.")
+	PluginSkip = declare[PluginChangeParams, Plugin]("plugin.skip", PermAdmin,
+		"Gives up the event that a plugin's last worker ended under without answering, and restarts the worker.")
 	PluginTrust = declare[PluginTrustParams, Plugin]("plugin.trust", PermAdmin,
 		"Sets whether a plugin runs with no sandbox, and restarts its worker if that is a change.")
 	PluginRemove = declare[PluginRemoveParams, Plugin]("plugin.remove", PermAdmin,

@@ -36,7 +36,7 @@ const PermWebhook Permission = "webhook"
 // EventPluginJob tells of the start and the end of a job's run. Its data is a PluginJobRun.
 const EventPluginJob = "plugin.job"
 
-// EventPluginDelivery tells of the end of a webhook's delivery. Its data is a PluginDelivery.
+// EventPluginDelivery tells of the end of a webhook's delivery, though not of each in a flood. Its data is a PluginDelivery.
 const EventPluginDelivery = "plugin.delivery"
 
 // Limits on calls to plugins.

@@ -52,6 +52,9 @@ func (a *app) pluginSwitchCommands() []*cobra.Command {
 	restart := a.changing("restart ID", "Start a plugin's worker afresh", func(ctx context.Context, args []string) error {
 		return startPlugin(ctx, a, api.PluginRestart, api.PluginChangeParams{Op: a.operation(), Plugin: args[0]})
 	})
+	skip := a.changing("skip ID", "Give up an event that keeps killing a plugin's worker", func(ctx context.Context, args []string) error {
+		return startPlugin(ctx, a, api.PluginSkip, api.PluginChangeParams{Op: a.operation(), Plugin: args[0]})
+	})
 	remove := a.changing("rm ID", "Delete a plugin, with its config and data", func(ctx context.Context, args []string) error {
 		return do(ctx, a, api.PluginRemove, api.PluginRemoveParams{Op: a.operation(), Plugin: args[0], Force: force})
 	})
@@ -59,7 +62,7 @@ func (a *app) pluginSwitchCommands() []*cobra.Command {
 	return []*cobra.Command{
 		companyFlag(enable, &company, "enable it for `COMPANY` too, an id or a name"),
 		companyFlag(disable, &company, "disable it only for `COMPANY`, an id or a name"),
-		restart, remove, a.pluginConfigCommand(),
+		restart, skip, remove, a.pluginConfigCommand(),
 	}
 }
 

@@ -31,6 +31,16 @@ var places = []struct {
 	{"companySettingsPage", "instance.settings.register", ""},
 }
 
+// CapabilityOfPlace returns what a type of slot, or a launcher's zone, needs. It is "" for an unknown one.
+func CapabilityOfPlace(name string) string {
+	for _, p := range places {
+		if p.name == name {
+			return p.capability
+		}
+	}
+	return ""
+}
+
 func (c *checker) pages(m *plugin.Manifest) {
 	if m.Entrypoints.UI != "" || m.UI != nil && len(m.UI.Slots)+len(m.UI.Launchers) > 0 {
 		c.inside("entrypoints.ui", m.Entrypoints.UI)

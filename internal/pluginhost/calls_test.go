@@ -126,3 +126,17 @@ func TestToolsGetLegalNamesOfTheirOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestStrangersWebhooksDoNotFillTheEventLog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := callsRig(t, plugin.Manifest{Webhooks: []plugin.Webhook{{EndpointKey: "in"}}})
+		k := &webhooks{Service: g.Service}
+		for range webhookBurst + 50 { // for 25 seconds
+			g.ok(k.receive(t.Context(), api.PluginWebhookParams{Plugin: "p", Key: "in"}))
+			time.Sleep(100 * time.Millisecond)
+		}
+		page, err := g.Events.List(t.Context(), api.EventsParams{EventFilter: api.EventFilter{Types: []string{api.EventPluginDelivery}}})
+		g.ok(nil, err)
+		g.equal(len(page.Events), webhookBurst+2)
+	})
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -199,4 +200,39 @@ func TestTheLogIsBounded(t *testing.T) {
 	if rest := book.page(long.Cursor, 10).Lines; len(rest) != 1 || last.Message != "?end" || len(book.page(page.Cursor, 10).Lines) != 0 {
 		t.Fatal(rest)
 	}
+}
+
+func TestTheLogOutlastsTheDaemon(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newCoreRig(t, nil)
+		g.add()
+		g.Close()
+		before, err := g.logs(t.Context(), api.PluginLogsParams{Plugin: "p"})
+		g.ok(nil, err)
+		time.Sleep(time.Second)
+		g.ctx, g.stop = context.WithCancel(t.Context())
+		g.ok(nil, g.Start())
+		synctest.Wait()
+		for after, want := range map[int64]int{0: 2, before.Cursor: 1} {
+			page, err := g.logs(t.Context(), api.PluginLogsParams{Plugin: "p", After: after})
+			g.ok(nil, err)
+			g.equal(len(page.Lines), want)
+		}
+	})
+}
+
+func TestANewRuleRevivesAFailedWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var g *coreRig
+		g = newCoreRig(t, func(context.Context, *fakeRun, *plugin.Request) (any, error) {
+			if len(g.slots()[0].Record().Allow) == 0 {
+				return nil, plugin.Errorf(plugin.CodeWorkerError, "no network")
+			}
+			return nil, nil
+		})
+		g.equal(g.add().Status, api.PluginFailed)
+		p, err := g.changeRules(proxy.Allow)(t.Context(), api.PluginRulesParams{Plugin: "p", Rules: []string{"example.test"}})
+		g.ok(p, err)
+		g.equal(p.Status, api.PluginReady)
+	})
 }

@@ -43,7 +43,8 @@ var eventSchema = store.Schema{Name: "plugin_events", Steps: []string{`
 
 func (h *Service) eventsFeature() feature {
 	return feature{
-		bind: func(*dispatch.Table) {
+		bind: func(t *dispatch.Table) {
+			dispatch.Bind(t, api.PluginSkip, h.skipEvent)
 			serve(h, plugin.EventsSubscribe, h.subscribe)
 			serve(h, plugin.EventsEmit, h.emit)
 		},

@@ -164,6 +164,7 @@ func (d *delivery) send(ctx context.Context, cursor int64, e plugin.Event) error
 			}
 			switch {
 			case !d.w.alive():
+				d.w.unanswered.Store(&unanswered{cursor, e.EventType, e.CompanyID})
 				return errGone
 			case attempt == eventAttempts:
 				return d.giveUp(cursor, cursor, e.CompanyID, fmt.Sprintf("%s failed %d times: %v", e.EventType, attempt, err))
@@ -204,7 +205,12 @@ func (d *delivery) save() error {
 }
 
 func (d *delivery) put(tx *store.Tx, cursor int64) error {
-	_, err := tx.Exec("UPDATE plugin_cursors SET cursor = ? WHERE plugin = ?", cursor, d.id)
-	tx.After(func() { d.cursor, d.stored = cursor, cursor })
+	_, err := tx.Exec("UPDATE plugin_cursors SET cursor = max(cursor, ?) WHERE plugin = ?", cursor, d.id)
+	tx.After(func() {
+		d.cursor, d.stored = cursor, cursor
+		if e := d.w.unanswered.Load(); e != nil && e.cursor <= cursor {
+			d.w.unanswered.Store(nil)
+		}
+	})
 	return err
 }

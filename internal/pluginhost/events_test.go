@@ -6,18 +6,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
+	"github.com/berth/berth/wire"
 )
 
-// An eventRig has a plugin that subscribes to issue.*. Its handler fails for the issue "bad", and hangs for "slow".
+// An eventRig has a plugin that subscribes to issue.*. Its handler fails for the issue "bad", hangs for "slow" and dies for "fatal".
 type eventRig struct {
 	*coreRig
 	home string
@@ -29,7 +33,7 @@ type eventRig struct {
 func withEventRig(t *testing.T, test func(*eventRig)) {
 	synctest.Test(t, func(t *testing.T) {
 		g := new(eventRig)
-		g.coreRig = newCoreRig(t, func(ctx context.Context, _ *fakeRun, req *plugin.Request) (any, error) {
+		g.coreRig = newCoreRig(t, func(ctx context.Context, run *fakeRun, req *plugin.Request) (any, error) {
 			var p plugin.OnEventParams
 			if req.Method != plugin.OnEvent.Name || req.Decode(&p) != nil {
 				return nil, nil
@@ -40,13 +44,15 @@ func withEventRig(t *testing.T, test func(*eventRig)) {
 			switch p.Event.EntityID {
 			case "bad":
 				return nil, errors.New("no")
+			case "fatal":
+				run.conn.Close()
 			case "slow":
 				<-ctx.Done()
 			}
 			return nil, nil
 		})
 		g.features = append(g.features, g.eventsFeature())
-		g.features[len(g.features)-1].bind(nil)
+		g.features[len(g.features)-1].bind(dispatch.New(g.DB))
 		g.bindState(nil)
 		g.add("events.subscribe", "events.emit", "plugin.state.write")
 		g.home = g.shown().Companies[0].ID
@@ -113,6 +119,63 @@ func TestAnEventThatKeepsFailingIsReportedAndPassed(t *testing.T) {
 		g.happen("bad", "a")
 		g.after(eventAttempts*eventPause, "bad bad bad a")
 		g.undelivered("issue.updated failed 3 times: no")
+	})
+}
+
+func TestOnlyTheOwnerSkipsAnEventThatKillsEachWorker(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		p := api.PluginChangeParams{Plugin: "p"}
+		g.happen("a", "fatal", "b")
+		for range maxRestarts {
+			for runs := len(g.allRuns()); len(g.allRuns()) == runs; {
+				time.Sleep(time.Second)
+			}
+			g.listen()
+		}
+		g.after(time.Hour, "a"+strings.Repeat(" fatal", 1+maxRestarts))
+		if failure := g.shown().Error; !strings.Contains(failure, "(issue.updated)") || !strings.Contains(failure, "berth plugin skip p") {
+			g.t.Fatal(failure)
+		}
+		g.ok(g.skipEvent(g.t.Context(), p))
+		g.listen()
+		g.after(0, "b")
+		g.undelivered("the owner skipped issue.updated")
+		_, err := g.skipEvent(g.t.Context(), p)
+		g.equal(wire.CodeOf(err), api.CodeConflict)
+	})
+}
+
+func TestAWorkerThatWasRefusedItsSubscriptionsIsReplacedByTheGrant(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		capability := api.PluginCapabilityParams{Plugin: "p", Capability: "events.subscribe"}
+		g.ok(g.revoke(g.t.Context(), capability))
+		g.ok(g.restartNow(g.t.Context(), api.PluginChangeParams{Plugin: "p"}))
+		g.ok(g.grant(g.t.Context(), capability))
+		g.equal(len(g.allRuns()), 3)
+	})
+}
+
+func TestLargeCallsTakeTurns(t *testing.T) {
+	withEventRig(t, func(g *eventRig) {
+		var served atomic.Int32
+		serve(g.Service, plugin.StateSet, func(ctx context.Context, _ *Call, _ plugin.StateSetParams) (plugin.Void, error) {
+			served.Add(1)
+			<-ctx.Done()
+			return plugin.Void{}, nil
+		})
+		var calls sync.WaitGroup
+		for _, size := range append(slices.Repeat([]int{smallText}, maxLargeCalls+2), 1) {
+			calls.Go(func() {
+				err := g.ask("state.set", plugin.StateSetParams{Value: plugin.JSON(strings.Repeat("x", size))})
+				if plugin.CodeOf(err) != plugin.CodeCapabilityDenied {
+					g.t.Error(err)
+				}
+			})
+		}
+		synctest.Wait()
+		g.equal(int(served.Load()), maxLargeCalls+1)
+		g.ok(g.revoke(g.t.Context(), api.PluginCapabilityParams{Plugin: "p", Capability: "plugin.state.write"}))
+		calls.Wait()
 	})
 }
 

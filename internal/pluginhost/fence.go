@@ -107,9 +107,18 @@ func (h *Service) editNow(ctx context.Context, id string, edit func(*slot) error
 	return h.describe(s)
 }
 
+// editFence is editNow, and then gives a failed worker another start: it may have lacked just this.
+func (h *Service) editFence(ctx context.Context, id string, edit func(*slot) error) (api.Plugin, error) {
+	p, err := h.editNow(ctx, id, edit)
+	if err != nil || p.Status != api.PluginFailed {
+		return p, err
+	}
+	return h.withTurn(ctx, id, func(s *slot) error { return h.revive(ctx, s) })
+}
+
 func (h *Service) changeRules(change proxy.Change) func(context.Context, api.PluginRulesParams) (api.Plugin, error) {
 	return func(ctx context.Context, p api.PluginRulesParams) (api.Plugin, error) {
-		return h.editNow(ctx, p.Plugin, func(s *slot) error {
+		return h.editFence(ctx, p.Plugin, func(s *slot) error {
 			return h.update(s, func(r *Record) (err error) {
 				r.Allow, err = change.Apply("plugin", r.Allow, p.Rules)
 				return err

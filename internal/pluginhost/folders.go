@@ -31,10 +31,7 @@ var folderSchema = store.Schema{Name: "plugin_folders", Steps: []string{`
 	);
 `}}
 
-const (
-	maxFolderChoice = 64 << 10 // bytes in the parameters of configure
-	folderTime      = "2006-01-02T15:04:05.000Z"
-)
+const maxFolderChoice = 64 << 10 // bytes in the parameters of configure
 
 // A folder is the part of a grant that a worker uses.
 type folder struct {
@@ -170,7 +167,7 @@ func (f folder) prepare() {
 func (f folder) status(c *Call) plugin.FolderStatus {
 	s := plugin.FolderStatus{
 		FolderKey: f.key, Access: readOnly, RequiredDirectories: f.dirs, RequiredFiles: f.files,
-		MissingDirectories: f.dirs, MissingFiles: f.files, CheckedAt: time.Now().UTC().Format(folderTime),
+		MissingDirectories: f.dirs, MissingFiles: f.files, CheckedAt: isoTime(time.Now()),
 	}
 	problem := func(code, path, message string) plugin.FolderStatus {
 		s.Problems = append(s.Problems, plugin.FolderProblem{Code: code, Message: message, Path: path})

@@ -197,7 +197,7 @@ func (h *Service) listFolder(ctx context.Context, c *Call, p plugin.FolderListPa
 				list.Truncated = true
 				break
 			}
-			entry := plugin.FolderEntry{Path: path, Name: base, Kind: "directory", ModifiedAt: new(info.ModTime().UTC().Format(folderTime))}
+			entry := plugin.FolderEntry{Path: path, Name: base, Kind: "directory", ModifiedAt: new(isoTime(info.ModTime()))}
 			if !info.IsDir() {
 				entry.Kind, entry.Size = "file", new(info.Size())
 			}

@@ -40,7 +40,7 @@ func (h *Service) setFolder(ctx context.Context, p api.PluginFolderParams) (api.
 	if err != nil {
 		return api.Plugin{}, err
 	}
-	return h.editNow(ctx, p.Plugin, func(s *slot) error {
+	return h.editFence(ctx, p.Plugin, func(s *slot) error {
 		return h.update(s, func(r *Record) error {
 			i := r.folderIndex(c.ID, p.Key)
 			switch {

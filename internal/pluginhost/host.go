@@ -95,6 +95,7 @@ func (h *Service) Start() error {
 		}
 		h.locate(r)
 		h.plugins[r.ID] = newSlot(r)
+		h.plugins[r.ID].loadLog()
 	}
 	h.sweep()
 	for _, f := range h.features {
@@ -115,6 +116,7 @@ func (h *Service) Close() {
 	h.stop()
 	for _, s := range h.slots() {
 		s.halt()
+		s.saveLog()
 	}
 	for _, f := range slices.Backward(h.features) {
 		if f.close != nil {

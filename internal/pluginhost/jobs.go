@@ -145,7 +145,7 @@ func performRun(w *Worker, run api.PluginJobRun) api.PluginJobRun {
 	if err == nil {
 		defer done()
 		_, err = Invoke(ctx, w, run.CompanyID, plugin.RunJob, plugin.RunJobParams{Job: plugin.JobRun{
-			JobKey: run.Key, RunID: run.ID, Trigger: run.Trigger, ScheduledAt: run.ScheduledAt.Format("2006-01-02T15:04:05.000Z"),
+			JobKey: run.Key, RunID: run.ID, Trigger: run.Trigger, ScheduledAt: isoTime(run.ScheduledAt),
 		}}, jobTimeout)
 	}
 	switch run.FinishedAt = new(instant()); {

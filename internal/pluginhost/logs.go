@@ -1,6 +1,7 @@
 package pluginhost
 
 // A plugin's log. It is a ring in memory, so that a flood costs no disk and stalls no write.
+// A file has it as it was when a worker last failed, or the daemon stopped.
 
 import (
 	"bufio"
@@ -10,6 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -49,6 +54,24 @@ func (s *slot) note(level, format string, args ...any) {
 	s.logs.add("berth", level, fmt.Sprintf(format, args...), nil)
 }
 
+func (s *slot) logFile() string { return filepath.Join(s.Record().Home, "log.json") }
+
+// saveLog is for the supervisor, or for when there is none.
+func (s *slot) saveLog() {
+	if err := os.WriteFile(s.logFile(), plugin.JSON(s.logs.page(0, api.MaxPluginLogLines).Lines), 0o600); err != nil {
+		slog.Warn("cannot save a plugin's log", "error", err)
+	}
+}
+
+// loadLog runs before anything else has the slot.
+func (s *slot) loadLog() {
+	var lines []api.PluginLogLine
+	text, _ := os.ReadFile(s.logFile()) // a missing or torn one is an empty log
+	if json.Unmarshal(text, &lines) == nil && len(lines) > 0 {
+		s.logs.lines, s.logs.last = lines, max(lines[len(lines)-1].Cursor, time.Now().UnixMicro())
+	}
+}
+
 func (b *logBook) add(source, level, message string, meta json.RawMessage) {
 	line := api.PluginLogLine{Time: time.Now().UTC(), Source: source, Level: level, Message: clip(message, api.MaxPluginLogLine), Meta: meta}
 	b.mu.Lock()
@@ -81,7 +104,7 @@ func (b *logBook) page(after int64, limit int) api.PluginLogPage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	after = max(after, 0)
-	n := int(min(max(b.last-after, 0), int64(limit), int64(len(b.lines))))
+	n := min(limit, len(b.lines)-sort.Search(len(b.lines), func(i int) bool { return b.lines[i].Cursor > after }))
 	return api.PluginLogPage{Lines: append([]api.PluginLogLine{}, b.lines[len(b.lines)-n:]...), Cursor: max(b.last, after)}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/manifest"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
@@ -48,23 +49,8 @@ func (h *Service) pagesFeature() feature {
 
 // mayShowIn reports whether a plugin has the capability for a type of slot, or a launcher's zone.
 func mayShowIn(r *Record, place string) bool {
-	switch place {
-	case "page":
-		return r.Has("ui.page.register")
-	case "dashboardWidget":
-		return r.Has("ui.dashboardWidget.register")
-	case "commentAnnotation":
-		return r.Has("ui.commentAnnotation.register")
-	case "sidebar", "sidebarPanel", "routeSidebar", "projectSidebarItem":
-		return r.Has("ui.sidebar.register")
-	case "detailTab", "taskDetailView":
-		return r.Has("ui.detailTab.register")
-	case "globalToolbarButton", "toolbarButton", "contextMenuItem", "commentContextMenuItem":
-		return r.Has("ui.action.register")
-	case "settingsPage", "companySettingsPage":
-		return r.Has("instance.settings.register")
-	}
-	return false
+	capability := manifest.CapabilityOfPlace(place)
+	return capability != "" && r.Has(capability)
 }
 
 // grantedUI returns the slots and launchers that a plugin may show now.

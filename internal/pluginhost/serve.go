@@ -51,6 +51,14 @@ func serve[P, R any](h *Service, m plugin.HostMethod[P, R], handle func(context.
 			return nil, err
 		}
 		defer done()
+		if len(req.Params) > smallText {
+			select {
+			case w.largeCalls <- struct{}{}:
+				defer func() { <-w.largeCalls }()
+			case <-ctx.Done():
+				return nil, context.Cause(ctx)
+			}
+		}
 		var params P
 		if err := req.Decode(&params); err != nil {
 			return nil, err

@@ -27,6 +27,7 @@ type slot struct {
 	series      seriesBook
 	resolutions resolutions
 	pacer       atomic.Pointer[rate.Limiter] // see pace
+	unanswered  atomic.Pointer[unanswered]
 
 	editing     sync.Mutex // held through an update
 	configuring sync.Mutex // held while configs go to the worker, so that the newest arrives last

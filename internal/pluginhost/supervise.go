@@ -123,11 +123,12 @@ func (h *Service) supervise(ctx context.Context, s *slot) {
 		delay := min(h.timing.firstRetry<<spent, h.timing.lastRetry)
 		delay -= rand.N(delay / 4)
 		if spent >= maxRestarts {
-			failed.failure += fmt.Sprintf("; after %d restarts it stays down until berth plugin restart %s", spent, s.Record().ID)
+			failed.failure += fmt.Sprintf("; after %d restarts it stays down until berth plugin restart %s%s", spent, s.Record().ID, s.skipAdvice())
 		} else if !errors.Is(err, errRefused) {
 			failed.retryAt = new(time.Now().Add(delay).UTC())
 		}
 		s.note("error", "%s", failed.failure)
+		s.saveLog()
 		if h.setState(s, failed); failed.retryAt == nil {
 			return
 		}

@@ -38,6 +38,8 @@ const (
 	webhooksCapability = "webhooks.receive"
 	// What one plugin takes: deliveries a second, in a burst, and at once.
 	webhookRate, webhookBurst, maxOpenWebhooks = 20, 200, 64
+	// After a burst, one delivery in this time gets an event, so that strangers cannot push others out of the log.
+	webhookEventEvery = 10 * time.Second
 )
 
 type webhooks struct {
@@ -46,8 +48,8 @@ type webhooks struct {
 }
 
 type webhookGate struct {
-	pace *rate.Limiter
-	open atomic.Int32
+	pace, events *rate.Limiter
+	open         atomic.Int32
 }
 
 func (h *Service) webhooksFeature() feature {
@@ -88,7 +90,9 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 	if !r.Runs() || !slices.ContainsFunc(r.Manifest.Webhooks, func(w plugin.Webhook) bool { return w.EndpointKey == p.Key }) {
 		return d, unknown
 	}
-	found, _ := k.gates.LoadOrStore(r.ID, &webhookGate{pace: rate.NewLimiter(webhookRate, webhookBurst)})
+	found, _ := k.gates.LoadOrStore(r.ID, &webhookGate{
+		pace: rate.NewLimiter(webhookRate, webhookBurst), events: rate.NewLimiter(rate.Every(webhookEventEvery), webhookBurst),
+	})
 	gate := found.(*webhookGate)
 	defer gate.open.Add(-1)
 	if gate.open.Add(1) > maxOpenWebhooks || !gate.pace.Allow() {
@@ -111,9 +115,13 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 		d.Status, d.Error = api.WebhookFailed, err.Error()
 	}
 	d.FinishedAt = new(instant())
+	told := gate.events.Allow()
 	return d, k.DB.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("UPDATE plugin_deliveries SET record = ? WHERE id = ?", string(plugin.JSON(d)), d.ID)
-		return cmp.Or(err, dispatch.From(ctx).Op.Finish(tx, d), k.Events.Append(tx, api.EventPluginDelivery, *d.FinishedAt, "", d))
+		if err = cmp.Or(err, dispatch.From(ctx).Op.Finish(tx, d)); err != nil || !told {
+			return err
+		}
+		return k.Events.Append(tx, api.EventPluginDelivery, *d.FinishedAt, "", d)
 	})
 }
 

@@ -18,7 +18,11 @@ import (
 	"github.com/berth/berth/plugin"
 )
 
-const maxWorkerCalls = 256 // that a worker has open at once
+const (
+	maxWorkerCalls = 256 // that a worker has open at once
+	// Only so many calls with more than smallText are served at once, so that a flood of them does not fill everybody's commits.
+	maxLargeCalls = 4
+)
 
 // A Worker is one run of a plugin's program. Through its slot it has the plugin's
 // current record and its log.
@@ -34,6 +38,7 @@ type Worker struct {
 	refusals    sync.Map    // company to why its config was refused, a string
 
 	subscriptions subscriptions
+	largeCalls    chan struct{} // holds a token for each
 	calling       func(plugin, company string) (done func())
 
 	exited chan struct{} // closed when no process is left and stderr is read
@@ -87,7 +92,7 @@ func (h *Service) startWorker(ctx context.Context, s *slot) (*Worker, plugin.Ini
 	if err != nil {
 		return nil, hello, err
 	}
-	w := &Worker{slot: s, process: p, calling: h.Calling, exited: make(chan struct{})}
+	w := &Worker{slot: s, process: p, calling: h.Calling, largeCalls: make(chan struct{}, maxLargeCalls), exited: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	connected := make(chan struct{})
 	w.conn = plugin.NewConn(stdio{w}, plugin.ConnOptions{
