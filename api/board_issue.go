@@ -105,6 +105,7 @@ type IssueParams struct {
 	RequestDepth                 int            `json:"requestDepth,omitempty"`
 	BillingCode                  string         `json:"billingCode,omitempty"`
 	AssigneeAdapterOverrides     map[string]any `json:"assigneeAdapterOverrides,omitempty"`
+	ExecutionWorkspaceID         string         `json:"executionWorkspaceId,omitempty"` // one that its runs join
 	ExecutionWorkspacePreference string         `json:"executionWorkspacePreference,omitempty"`
 	ExecutionWorkspaceSettings   map[string]any `json:"executionWorkspaceSettings,omitempty"`
 }

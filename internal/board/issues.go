@@ -55,6 +55,7 @@ func issueKind() kind[api.Issue] {
 			"requestDepth":                 number(0, 1024),
 			"billingCode":                  optional(line()),
 			"assigneeAdapterOverrides":     optional(object()),
+			"executionWorkspaceId":         optional(ref(workspaces)),
 			"executionWorkspacePreference": optional(line()),
 			"executionWorkspaceSettings":   optional(object()),
 		},

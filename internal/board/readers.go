@@ -12,7 +12,8 @@ import (
 )
 
 // Stored yields a company's rows of one kind, oldest first: all of them, or the one that has an id.
-func (b *Board) Stored(company, noun, id string) iter.Seq2[json.RawMessage, error] {
+// If having names a list, it yields only rows in which that is not empty.
+func (b *Board) Stored(company, noun, id, having string) iter.Seq2[json.RawMessage, error] {
 	type stored struct {
 		seq int64
 		doc []byte
@@ -20,6 +21,9 @@ func (b *Board) Stored(company, noun, id string) iter.Seq2[json.RawMessage, erro
 	which := "company = ?1 AND ?2 = ''"
 	if id != "" {
 		which = "+company = ?1 AND id = ?2"
+	}
+	if having != "" {
+		which += " AND json_array_length(doc, '$." + having + "') > 0"
 	}
 	const page = 256
 	return func(yield func(json.RawMessage, error) bool) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/board"
@@ -29,11 +30,12 @@ type Board struct {
 	ctx     context.Context
 	Company string
 	Actor   api.Actor
+	Worker  Worker // which only the table of methods needs
 }
 
 // Board returns a company's board for a plugin, which acts in its own name.
 func (a *Adapter) Board(ctx context.Context, company, pluginID string) Board {
-	return Board{a, ctx, company, api.Actor{Type: api.ActorPlugin, ID: pluginID}}
+	return Board{Adapter: a, ctx: ctx, Company: company, Actor: api.Actor{Type: api.ActorPlugin, ID: pluginID}}
 }
 
 // Do calls a method of the board. Its error has the protocol's code, and wraps berth's.
@@ -57,6 +59,9 @@ func translate(err error) error {
 		return err
 	}
 	out := plugin.Errorf(plugin.CodeInternal, "%w", err)
+	if rest, ok := strings.CutPrefix(out.Message, "conversationId:"); ok {
+		out.Message = "sessionId:" + rest
+	}
 	switch out.Data = plugin.JSON(plugin.Object{"code": e.Code}); e.Code {
 	case wire.CodeInvalidArgument, wire.CodeLimit, api.CodeNotFound, api.CodeAmbiguous, api.CodeNameTaken:
 		out.Code = plugin.CodeInvalidParams

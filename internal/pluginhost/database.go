@@ -28,7 +28,7 @@ type databases struct {
 }
 
 func (h *Service) databaseFeature() feature {
-	d := databases{h, plugindb.NewServer(h.Home, h.Events, coreRows{h.Companies})}
+	d := databases{h, plugindb.NewServer(h.Home, h.Events, &h.adapter)}
 	return feature{bind: d.bind, vet: d.vet, prepare: d.migrate, forget: d.drop, close: d.server.Close}
 }
 

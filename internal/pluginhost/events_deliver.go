@@ -136,6 +136,13 @@ func (d *delivery) catchUp(ctx context.Context) error {
 		}
 		for _, logged := range page.Events {
 			e, ok := shapeEvent(logged, d.home)
+			if _, own := ownEvents[logged.Type]; ok && own && logged.SessionID != "" && d.h.Board != nil {
+				run, _, err := d.h.Board.RunOf(logged.SessionID)
+				if err != nil {
+					return err
+				}
+				e.CompanyID = cmp.Or(run.CompanyID, e.CompanyID)
+			}
 			if ok && slices.ContainsFunc(d.w.subscriptions.all(), func(s subscription) bool { return s.matches(e) }) {
 				if err := d.send(ctx, logged.Cursor, e); err != nil {
 					return err

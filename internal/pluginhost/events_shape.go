@@ -27,7 +27,7 @@ var companyEvents = strings.Fields(`
 	agent.run.started agent.run.finished agent.run.failed agent.run.cancelled`)
 
 // ownEvents are berth's, with the fields that a plugin sees: no command line, path or
-// text is among them. They belong to the default company.
+// text is among them. They belong to the default company, or to that of their session's run.
 var ownEvents = map[string]struct{ name, entityType, fields string }{
 	api.EventSessionStarted: {entityType: "session", fields: sessionFields},
 	api.EventSessionEnded:   {entityType: "session", fields: sessionFields},

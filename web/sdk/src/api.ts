@@ -1650,6 +1650,8 @@ export interface IssueParams {
   requestDepth?: number;
   billingCode?: string;
   assigneeAdapterOverrides?: Record<string, unknown>;
+  /** one that its runs join */
+  executionWorkspaceId?: string;
   executionWorkspacePreference?: string;
   executionWorkspaceSettings?: Record<string, unknown>;
 }
