@@ -1,5 +1,5 @@
 // Every page, for the router, the navigation and its keys. All but the first are fetched when they are first shown.
-import { Box, LayoutGrid, Mail, Puzzle, Rows3, Settings, type LucideIcon } from 'lucide-react';
+import { Box, Building2, Columns3, LayoutGrid, Mail, Puzzle, Rows3, Settings, type LucideIcon } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
 import { SessionsPage } from './pages/sessions/SessionsPage.tsx';
 import { SessionCounts, UnreadCount } from './shell/counts.tsx';
@@ -21,6 +21,18 @@ export const pages: PageEntry[] = [
   {
     name: 'session', under: '',
     View: lazy(async () => ({ default: (await import('./pages/session/SessionPage.tsx')).SessionPage })),
+  },
+  {
+    name: 'board', nav: { label: 'Board', icon: Columns3, key: 'i' },
+    View: lazy(async () => ({ default: (await import('./pages/board/BoardPage.tsx')).BoardPage })),
+  },
+  {
+    name: 'issues', under: 'board', ofCompany: true,
+    View: lazy(async () => ({ default: (await import('./pages/issue/IssuePage.tsx')).IssuePage })),
+  },
+  {
+    name: 'company', ofCompany: true, nav: { label: 'Company', icon: Building2, key: 'c' },
+    View: lazy(async () => ({ default: (await import('./pages/company/CompanyPage.tsx')).CompanyPage })),
   },
   {
     name: 'grid', nav: { label: 'Grid', icon: LayoutGrid, key: 'g' },

@@ -1,5 +1,5 @@
 // What the pages of the board share: one company's answers, kept current by its events, and the names of its rows.
-import type { Agent, Company, Event, Label, MethodName, Params, Project, Result } from '@berth/sdk';
+import type { Agent, Company, Event, Label, Member, MethodName, Params, Project, Result } from '@berth/sdk';
 import { createContext, use, type ReactNode } from 'react';
 import { Await } from '../ui/Note.tsx';
 import { berth } from './berth.ts';
@@ -12,6 +12,10 @@ export interface Board {
   agents: Agent[];
   projects: Project[];
   labels: Label[];
+  /** Former ones too, since what they wrote stays. */
+  members: Member[];
+  /** Whether the user may call a method here. */
+  can: (method: MethodName) => boolean;
   /** Calls a method in this company. */
   call: <M extends MethodName>(method: M, params: Params<M>, signal?: AbortSignal) => Promise<Result<M>>;
 }
@@ -52,8 +56,11 @@ export function InCompany({ company, children }: { company?: Company; children: 
 function Provider({ company, children }: { company: Company; children: ReactNode }) {
   const call: Board['call'] = (method, params, signal) => berth.call(method, { ...params, company: company.id }, { signal });
   const names = useLoad(company.id, async (signal) => {
-    const [agents, projects, labels] = await Promise.all([call('agent.list', {}, signal), call('project.list', {}, signal), call('label.list', {}, signal)]);
-    return { agents, projects, labels };
-  }, outdates(company.id, ['agent.created', 'agent.updated', 'project.', 'label.']));
+    const [agents, projects, labels, members, me] = await Promise.all([
+      call('agent.list', {}, signal), call('project.list', {}, signal), call('label.list', {}, signal),
+      call('member.list', { includeArchived: true }, signal), call('member.me', {}, signal),
+    ]);
+    return { agents, projects, labels, members, can: (method: MethodName) => me.methods.includes(method) };
+  }, outdates(company.id, ['agent.created', 'agent.updated', 'project.', 'label.', 'member.', 'grant.', 'policy.']));
   return <Await of={names} what="the company">{(loaded) => <Context value={{ company, call, ...loaded }}>{children}</Context>}</Await>;
 }

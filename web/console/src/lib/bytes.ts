@@ -16,3 +16,10 @@ export async function collect(chunks: AsyncIterable<Uint8Array>, limit: number):
   // A browser saves this type, and never shows it as a page of ours.
   return { blob: new Blob(parts, { type: 'application/octet-stream' }), cut: size > limit };
 }
+
+/** Has the browser save a file. */
+export function save(blob: Blob, name: string): void {
+  const url = URL.createObjectURL(blob);
+  Object.assign(document.createElement('a'), { href: url, download: name }).click();
+  URL.revokeObjectURL(url);
+}

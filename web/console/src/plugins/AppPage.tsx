@@ -6,6 +6,7 @@ import { appRoute, type HostLocation } from '../../../frame/src/protocol.ts';
 import { chooseCompany } from '../lib/company.ts';
 import { href } from '../lib/router.ts';
 import { useStore } from '../lib/store.ts';
+import { CompanyPage } from '../pages/company/CompanyPage.tsx';
 import { Await, Note } from '../ui/Note.tsx';
 import { Page, Tabs } from '../ui/Page.tsx';
 import { appHref, appLocation } from './location.ts';
@@ -14,23 +15,35 @@ import { pluginUIs, usePluginCompany, useSlots, type Entity, type Placed } from 
 import { phone, PluginSidebar } from './Sidebar.tsx';
 import { PluginLaunchers, PluginSlots, Slot } from './Slots.tsx';
 
-const entityTypes = new Map([['projects', 'project'], ['issues', 'issue'], ['agents', 'agent'], ['goals', 'goal'], ['runs', 'run']]);
+const companyPages = ['agents', 'routines', 'projects', 'goals', 'skills'];
 
 export function AppPage() {
   const here = useStore(appLocation);
-  const prefix = usePluginCompany()?.issuePrefix;
+  const company = usePluginCompany();
+  const prefix = company?.issuePrefix;
   const page = pageAt(usePages(), here);
   const [first = '', entityId] = wordsOf(here);
-  const entityType = entityTypes.get(first);
   useEffect(() => void (prefix && chooseCompany(prefix)), [prefix]);
 
   function show() {
+    if (here && first === 'issues' && !page) return <ToIssue here={here} />;
     if (!here || ![prefix?.toUpperCase(), ''].includes(here.pathname.split('/')[1]?.toUpperCase())) return <Missing />;
     if (page) return <PluginPage page={page} />;
-    if (entityType && entityId) return <EntityPage here={here} entity={{ entityType, entityId }} />;
+    if (companyPages.includes(first)) return <CompanyPage company={company} route={[first, entityId ?? '', new URLSearchParams(here.search).get('tab') ?? '']} />;
+    if (first === 'runs' && entityId) return <EntityPage here={here} entity={{ entityType: 'run', entityId }} />;
     return first === 'dashboard' || first === '' ? <Dashboard /> : <Missing />;
   }
   return <Await of={{ ...useStore(pluginUIs), reload: pluginUIs.reload }} what="plugins’ pages">{show}</Await>;
+}
+
+/** Issues have a page of the console's own. */
+function ToIssue({ here }: { here: HostLocation }) {
+  const [, id] = wordsOf(here);
+  const query = new URLSearchParams(here.search);
+  const rest = query.get(id === 'new' ? 'projectId' : 'tab');
+  const to = id ? `${href('issues')}/${id}${rest ? `/${encodeURIComponent(rest)}` : ''}` : href('board');
+  useEffect(() => location.replace(to), [to]);
+  return null;
 }
 
 function Missing() {
@@ -92,7 +105,6 @@ function EntityPage({ here, entity }: { here: HostLocation; entity: Entity }) {
       <Tabs tabs={tabs.map((one) => ({ label: one.item.displayName, href: `${appRoute}${here.pathname}?tab=${encodeURIComponent(one.key)}`, current: one === current }))} />
       <div className="plugin-tab stack">
         {current ? <Slot of={current} /> : <Note icon={Compass} title={`No plugin has a tab for this ${entity.entityType}`} />}
-        {entity.entityType === 'issue' && <PluginSlots type="taskDetailView" {...entity} />}
       </div>
     </Page>
   );

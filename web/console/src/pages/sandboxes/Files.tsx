@@ -3,7 +3,7 @@ import type { FileInfo, Sandbox } from '@berth/sdk';
 import { Box, Download, File, FileQuestion, Folder, Link, RefreshCw, type LucideIcon } from 'lucide-react';
 import { Fragment, useState } from 'react';
 import { berth } from '../../lib/berth.ts';
-import { collect, formatBytes } from '../../lib/bytes.ts';
+import { collect, formatBytes, save } from '../../lib/bytes.ts';
 import { usePaged } from '../../lib/paged.ts';
 import { useLoad } from '../../lib/query.ts';
 import { href } from '../../lib/router.ts';
@@ -123,9 +123,7 @@ function asText(bytes: ArrayBuffer, cut: boolean): string | undefined {
 async function download(target: Target, { name, size }: FileInfo) {
   const file = size > maxDownload ? undefined : await read(target, maxDownload);
   if (!file || file.cut) throw new Error(`The console downloads up to ${formatBytes(maxDownload)}. Copy this file with berth sandbox cp.`);
-  const url = URL.createObjectURL(file.blob);
-  Object.assign(document.createElement('a'), { href: url, download: name }).click();
-  URL.revokeObjectURL(url);
+  save(file.blob, name);
 }
 
 function Content({ target }: { target: Target }) {
