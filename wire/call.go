@@ -160,7 +160,7 @@ func (p *Peer) roundTrip(ctx context.Context, m *message, check func(outcome) er
 	if msg := m.encode(); len(msg) > limit {
 		err = tooLarge("the request", limit)
 	} else {
-		err = p.out.send(msg)
+		err = p.out.share(msg)
 	}
 	if err != nil {
 		p.takeCall(id)

@@ -187,3 +187,20 @@ func TestCodeOf(t *testing.T) {
 	equal(t, "nested", wire.CodeOf(err), "outer")
 	equal(t, "wraps its cause", errors.Is(err, io.EOF), true)
 }
+
+// On a socket, the messages of a crowd share writes.
+func TestACrowdOfCallersOnASocket(t *testing.T) {
+	client, _ := socketPair(t, &wire.Options{Handler: echo})
+	var callers sync.WaitGroup
+	for caller := range 64 {
+		callers.Go(func() {
+			for n := range 50 {
+				var got [2]int
+				if err := client.Call(t.Context(), "echo", [2]int{caller, n}, &got); err != nil || got != [2]int{caller, n} {
+					t.Error(caller, n, got, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}

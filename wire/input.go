@@ -17,6 +17,7 @@ type input struct {
 	unread []byte
 	err    error // what follows unread
 	last   int   // the size of the last read, which chooses the buffer for the next
+	lines  int   // that have ended in the last read
 	large  *chunk
 	small  [idleBufferSize]byte
 }
@@ -37,7 +38,7 @@ func (in *input) peek() ([]byte, error) {
 			in.large.free()
 			in.large = nil
 		}
-		in.unread = nil
+		in.unread, in.lines = nil, 0
 		in.last, in.err = in.conn.Read(buf)
 		in.unread = buf[:in.last]
 	}
@@ -81,6 +82,7 @@ func (in *input) line(limit int) ([]byte, error) {
 			return line, errLineTooLong
 		}
 		if ended {
+			in.lines++
 			if in.unread = rest; len(rest) == 0 {
 				in.last = 0 // unlike a large frame, a large line does not suggest that more is coming
 			}

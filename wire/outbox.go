@@ -2,7 +2,9 @@ package wire
 
 import (
 	"io"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,6 +14,17 @@ const (
 	// urgentLimit bounds what is queued, without waiting, for a side that reads
 	// nothing.
 	urgentLimit = 4 << 20
+	// crowd is how many lines in one read show that many calls are under way.
+	crowd = 4
+)
+
+// A manner is how a message is queued: see send, post and share.
+type manner int
+
+const (
+	prompt manner = iota
+	urgent
+	gathered
 )
 
 var newline = []byte{'\n'}
@@ -23,6 +36,8 @@ type outbox struct {
 	conn io.Writer
 	// broke is called once, and must not block. The peer should end within grace.
 	broke func(err *Error, grace time.Duration)
+	// crowded says that the last read brought a crowd.
+	crowded atomic.Bool
 
 	mu       sync.Mutex
 	direct   func([]byte) int // writes what fits without blocking; nil if conn cannot
@@ -36,43 +51,55 @@ type outbox struct {
 }
 
 // send queues a text message. A sender of many calls waitRoom first.
-func (o *outbox) send(msg []byte) error { return o.push(msg, newline, false) }
+func (o *outbox) send(msg []byte) error { return o.push(msg, newline, prompt) }
+
+// share is send for a request or a response. In a crowd it lets the goroutines
+// that are ready run first, so that their messages leave in the same write.
+func (o *outbox) share(msg []byte) error {
+	if o.crowded.Load() {
+		return o.push(msg, newline, gathered)
+	}
+	return o.send(msg)
+}
 
 // post queues an urgent text message: one that the other side can provoke at
 // will, from a sender that cannot wait. It fails only if the peer is ending.
-func (o *outbox) post(msg []byte) { _ = o.push(msg, newline, true) }
+func (o *outbox) post(msg []byte) { _ = o.push(msg, newline, urgent) }
 
 // push queues head and tail as one message, and retains neither.
-func (o *outbox) push(head, tail []byte, urgent bool) error {
+func (o *outbox) push(head, tail []byte, how manner) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.err != nil {
 		return o.err
 	}
-	if urgent && o.urgent > urgentLimit {
+	if how == urgent && o.urgent > urgentLimit {
 		o.fail(Errorf(CodeClosed, "the peer is not reading, and the backlog limit of %d bytes was reached", urgentLimit), 0)
 		return o.err
 	}
 	o.queue.write(head)
 	o.queue.write(tail)
 	o.queued += int64(len(head) + len(tail))
-	if !o.flushing && o.direct != nil {
+	if !o.flushing && o.direct != nil && how != gathered {
 		o.queue.discard(o.direct(o.queue.front()))
 	}
 	if o.queue.size == 0 {
 		return nil
 	}
-	if urgent {
+	if how == urgent {
 		o.urgent, o.urgentAt = o.urgent+len(head)+len(tail), o.queued
 	}
 	if !o.flushing {
 		o.flushing = true
-		go o.flush()
+		go o.flush(how)
 	}
 	return nil
 }
 
-func (o *outbox) flush() {
+func (o *outbox) flush(how manner) {
+	if how == gathered {
+		runtime.Gosched()
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for o.queue.size > 0 {

@@ -51,6 +51,9 @@ func (p *Peer) readMessage(in *input) error {
 		p.refuseOversized(line)
 		return in.skipLine()
 	}
+	if in.lines >= crowd || len(in.unread) == 0 {
+		p.out.crowded.Store(in.lines >= crowd)
+	}
 	// A script may leave out its last line end.
 	if err == nil || errors.Is(err, io.EOF) && p.remote == nil {
 		p.receiveLine(trimSpace(line))

@@ -206,7 +206,7 @@ func (r *Reader) consume(n int) {
 	}
 	h := header(frameCredit, r.id, r.owed)
 	r.credit, r.owed = r.credit+r.owed, 0
-	_ = r.peer.out.push(h[:], nil, true) // if it fails, the peer is ending
+	_ = r.peer.out.push(h[:], nil, urgent) // if it fails, the peer is ending
 }
 
 func (r *Reader) forget() {

@@ -183,8 +183,21 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 	if c.batch != nil {
 		c.batch.expect()
 	}
-	p.work.Go(func() { p.serve(ctx, h, c) })
+	p.work.Go(func() {
+		growStack(0)
+		p.serve(ctx, h, c)
+	})
 	return nil
+}
+
+// growStack has a new goroutine's stack grow while there is nothing on it to move.
+// Otherwise that happens twice, deep in the JSON decoder, at a third of a call's cost.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [4 << 10]byte
+	room[i] = 1
+	return room[len(room)-1-i]
 }
 
 func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
@@ -209,6 +222,10 @@ func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
 	p.out.waitRoom(p.Done())
 	p.mu.Lock()
 	p.serving, p.held = p.serving-1, p.held-c.held
+	send := p.out.send
+	if p.serving > 0 && c.after == nil {
+		send = p.out.share
+	}
 	if p.cancels[string(c.id)] == c {
 		delete(p.cancels, string(c.id))
 	}
@@ -225,7 +242,7 @@ func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
 		}
 	}
 	if msg != nil {
-		_ = p.out.send(msg) // fails only if the caller is gone
+		_ = send(msg) // fails only if the caller is gone
 	}
 	if c.after != nil {
 		c.after()

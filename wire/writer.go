@@ -128,7 +128,7 @@ func (w *Writer) send(p []byte) (int, error) {
 		return 0, nil
 	}
 	h := header(frameData, w.id, n)
-	if err := w.peer.out.push(h[:], p[:n], false); err != nil {
+	if err := w.peer.out.push(h[:], p[:n], prompt); err != nil {
 		return 0, err
 	}
 	w.credit -= n
