@@ -122,6 +122,11 @@ export function watchErrors(page: Page): string[] {
   return errors;
 }
 
+/** Saves a screenshot in the folder that BERTH_TEST_SHOTS names, if any. */
+export async function shoot(page: Page, name: string): Promise<void> {
+  if (process.env.BERTH_TEST_SHOTS) await page.screenshot({ path: join(process.env.BERTH_TEST_SHOTS, `${name}.png`) });
+}
+
 export const test = base.extend<{ berth: Berth; browser: Browser; page: Page }>({
   // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from the pattern
   berth: async ({}, provide) => {

@@ -15,6 +15,8 @@ export const limits = {
   calls: 64,
   /** Bytes in one message from a frame. */
   message: 8 << 20,
+  /** Bytes in a file that a frame attaches to an issue. */
+  upload: 5 << 20,
   /** How long each round of close handlers may take. */
   closeMs: 3000,
 };
@@ -112,6 +114,8 @@ export interface ListRequest {
 /** A record with Paperclip's field names. */
 export type Listed = { id: string } & Record<string, unknown>;
 
+export type Upload = Record<'companyId' | 'issueId' | 'name' | 'type' | 'base64', string>;
+
 /** All that the console serves. A frame serves `beforeClose` and `close`, which take a reason. */
 export interface HostMethods {
   setup: (params: object) => Setup;
@@ -120,6 +124,8 @@ export interface HostMethods {
   /** Sends a channel's events until the call is cancelled or the worker closes the channel. */
   stream: (params: { id: number; channel: string }) => void;
   'host.list': (params: ListRequest) => Listed[];
+  /** Attaches a file to one of the plugin's own issues. */
+  attach: (params: Upload) => object;
   toast: (params: Toast) => void;
   navigate: (params: Destination) => void;
   store: (params: StorageChange) => void;

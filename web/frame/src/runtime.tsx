@@ -11,6 +11,7 @@ import { adaptWindow, reportCover, reportSize } from './browser.ts';
 import type { Setup } from './protocol.ts';
 import * as sdkUi from './sdk.ts';
 import { provideStorage } from './storage.ts';
+import { carryUploads } from './upload.ts';
 import { utilities } from './utilities.ts';
 import { show } from './view.ts';
 
@@ -39,6 +40,7 @@ function start(setup: Setup) {
   document.head.append(Object.assign(document.createElement('style'), { textContent: utilities() }));
   provideStorage(setup.storage);
   adaptWindow();
+  carryUploads();
   show(setup.view);
   onHost('view', show);
   if (setup.layout === 'side') reportCover();

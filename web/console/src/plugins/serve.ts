@@ -5,7 +5,7 @@ import { berth } from '../lib/berth.ts';
 import { theme } from '../shell/theme.ts';
 import { toast } from '../ui/toast.tsx';
 import { followLink, resolveLink } from './links.tsx';
-import { list } from './lists.ts';
+import { attach, list } from './lists.ts';
 import { appLocation } from './location.ts';
 import type { Owner } from './registry.ts';
 import { shareStorage, stored } from './storage.ts';
@@ -62,6 +62,10 @@ export function serveFrame(session: KernelSession, now: () => Mount): void {
   const worker = (method: 'plugin.data' | 'plugin.action'): Handlers['data'] => ({ key, params }, { signal }) =>
     berth.call(method, { ...scope, key, params: { ...params }, renderEnvironment: now().renderEnvironment }, { signal });
 
+  const read = (channel: string, signal: AbortSignal, after?: number, wait?: boolean) => berth.call('plugin.stream', { ...scope, channel, after, wait }, { signal });
+  /** The cursor of the plugin's streams when this frame last began an action. */
+  let acted: number | undefined;
+
   const handlers: Handlers = {
     setup() {
       const { exportName, props, layout } = now();
@@ -69,17 +73,24 @@ export function serveFrame(session: KernelSession, now: () => Mount): void {
       return { module: `${folderOf(now())}index.js`, exportName, props, layout, view: viewOf(now()), storage: kept };
     },
     data: worker('plugin.data'),
-    action: worker('plugin.action'),
+    async action(params, context) {
+      acted = (await read('-', context.signal)).cursor; // all of a plugin's channels share their cursors
+      return worker('plugin.action')(params, context);
+    },
     async stream({ id, channel }, { signal }) {
-      let page = await berth.call('plugin.stream', { ...scope, channel }, { signal });
+      // A view may learn of a channel from the action that opens it, and must not miss what came meanwhile.
+      const past = await read(channel, signal, acted);
+      let cursor = past.events.findLast((one) => one.type === 'open')?.cursor ?? past.cursor;
       session.emitEvent('stream', { id, events: [] });
       for (let closed = false; !closed; ) {
-        page = await berth.call('plugin.stream', { ...scope, channel, after: page.cursor, wait: true }, { signal });
+        const page = await read(channel, signal, cursor, true);
+        cursor = page.cursor;
         session.emitEvent('stream', { id, events: page.events.filter((one) => one.type === 'message').map((one) => one.event ?? null) });
         closed = page.events.at(-1)?.type === 'close';
       }
     },
     'host.list': (request, { signal }) => list(now(), request, signal),
+    attach: (upload, { signal }) => attach(now(), upload, signal),
     toast: (params) => showToast(now(), params),
     navigate({ to, replace, state, newTab }) {
       // A page may redirect. A view that is merely in sight must not take the user away unasked.

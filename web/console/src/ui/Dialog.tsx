@@ -2,6 +2,9 @@ import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import { explain } from '../lib/errors.ts';
 import { Button } from './Button.tsx';
 
+/** What onSubmit gives to keep its dialog open. */
+export const stayOpen = Symbol('stay open');
+
 interface Props {
   title: string;
   /** The label of the button that submits. */
@@ -24,8 +27,8 @@ export function Dialog({ title, action, onSubmit, onClose, children }: Props) {
     if (busy) return;
     setBusy(true);
     try {
-      await onSubmit?.(new FormData(form));
-      dialog.current?.close();
+      if ((await onSubmit?.(new FormData(form))) === stayOpen) setProblem('');
+      else dialog.current?.close();
     } catch (error) {
       setProblem(explain(error));
     }
