@@ -82,8 +82,10 @@ func TestAgentGetsAnIssueDoneAndTheNextStarts(t *testing.T) {
 	}
 	c.Run(append(boxed, "--", "claude")...)
 
-	model.On("Fix the flaky test", agenttest.Shell(`berth issue comment $BERTH_ISSUE "Shall I retry it, or fix the race?"`), agenttest.Say("I have asked."))
-	model.On("THE-RACE", agenttest.Shell(`echo fixed >fix && git add fix && git commit -qm fix && berth issue edit $BERTH_ISSUE --status done`), agenttest.Say("Fixed."))
+	model.On("Fix the flaky test", agenttest.Tool("board_comment", toolArgs{"text": "It is a race."}),
+		agenttest.Tool("board_ask", toolArgs{"question": "Shall I retry it, or fix the race?"}), agenttest.Say("I have asked."))
+	model.On("THE-RACE", agenttest.Shell(`echo fixed >fix && git add fix && git commit -qm fix`),
+		agenttest.Tool("board_update", toolArgs{"status": "done"}), agenttest.Say("Fixed."))
 	model.On("Ship the release", agenttest.Shell(`berth issue edit $BERTH_ISSUE --status done`), agenttest.Say("Shipped."))
 	fix := c.add("Fix the flaky test", "--project", "api", "--assign", "coder")
 	release := c.add("Ship the release", "--project", "api", "--assign", "releaser", "--blocked-by", fix)
@@ -93,17 +95,20 @@ func TestAgentGetsAnIssueDoneAndTheNextStarts(t *testing.T) {
 	c.await(release, "")
 
 	c.Run("agent", "pause", "releaser") // the two share one script
-	c.Run("issue", "comment", fix, "THE-RACE")
+	c.Run("issue", "answer", fix, "THE-RACE")
 	model.WaitFor("THE-RACE")
 	c.KillDaemon()
 	second := c.await(fix, "succeeded succeeded")
 	if last := model.Last(); last.Count("I have asked.") != 1 || last.Count("THE-RACE") != 1 || *second.Answer != "Fixed." {
 		t.Errorf("it answered %q, after:\n%s", *second.Answer, last.Text)
 	}
-	if first.Usage.OutputTokens != 2 || second.Usage.OutputTokens != 2 {
+	if first.Usage.OutputTokens != 3 || second.Usage.OutputTokens != 3 {
 		t.Errorf("the runs used %+v and %+v", first.Usage, second.Usage)
 	}
 	c.is(fix, api.IssueDone)
+	if costs := berthtest.JSON[api.Orchestration](c.Berth, "issue", "summary", fix).Costs; costs.Usage != first.Usage.Plus(second.Usage) {
+		t.Errorf("the summary has %+v", costs)
+	}
 	c.has(c.Run("screen", "coder-"+fix), "Fixed.")
 	c.has(c.Run("diff", "coder-"+fix, "--stat"), "fix")
 

@@ -50,7 +50,7 @@ func (d codex) launch(ctx context.Context, l launch) ([]string, error) {
 	whole := object{"output_token_limit": 100_000} // or it cuts the middle out of a long message
 	server := object{
 		"command": l.berth, "args": []string{"mcp"}, "default_tools_approval_mode": "approve", "required": true, "tool_timeout_sec": 3600,
-		"env_vars": []string{"BERTH_HOME", "BERTH_SESSION", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}, // it passes on few others
+		"env_vars": []string{"BERTH_HOME", "BERTH_SESSION", "BERTH_RUN", "BERTH_ISSUE", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}, // it passes on few others
 		"tools":    object{"session_link_inbox": whole, "session_link_wait": whole},
 	}
 	switch {

@@ -30,11 +30,15 @@ type Sessions interface {
 type Board struct {
 	// Queue rings after each commit that may let a run start, or asks one to stop.
 	Queue bell.Bell
+	// Objects rings after each commit that gives plugins a URL to detect, or an object to refresh.
+	Objects bell.Bell
 
 	db        *store.DB
 	events    *events.Log
 	companies *company.Service
 	sessions  Sessions
+	schedules bell.Bell // rings after each change to a routine
+	installed func(plugin, company string) (Installation, error)
 	calls     openCalls
 }
 
@@ -53,8 +57,16 @@ func Schemas() []store.Schema {
 		labels.schema(),
 		issueSchema(),
 		comments.schema("issueId"),
+		documents.schema("issueId key"),
+		revisions.schema("documentId revisionNumber"),
+		attachmentSchema(),
+		interactions.schema("issueId", "status", "issueId status"),
+		approvalSchema(),
 		runSchema(),
 		workspaceSchema(),
+		routineSchema(),
+		managedSchema(),
+		objectSchema(),
 		conversations.schema("agentId"),
 	}
 }
@@ -71,9 +83,17 @@ func (b *Board) Bind(t *dispatch.Table) {
 		bindIssues,
 		bindBlockers,
 		bindComments,
+		bindDocuments,
+		bindAttachments,
+		bindInteractions,
+		bindApprovals,
+		bindOverviews,
 		bindRuns,
 		bindCheckout,
 		bindWorkspaces,
+		bindRoutines,
+		bindManaged,
+		bindObjects,
 		bindConversations,
 	} {
 		bind(binder{b, t})

@@ -42,9 +42,9 @@ func (s *scope) comment(i *api.Issue, body string) (api.Comment, error) {
 	} else if c.AuthorAgentID != nil || s.actor.Type == api.ActorAgent {
 		c.AuthorType = api.ActorAgent
 	}
-	err := cmp.Or(comments.put(s, &c), s.emit("issue.comment.created", "issue", i.ID, map[string]any{
+	err := cmp.Or(comments.put(s, &c), s.noteURLs(i.ID, "comment", c.ID, "", body), s.emit("issue.comment.created", "issue", i.ID, map[string]any{
 		"commentId": c.ID, "bodySnippet": fmt.Sprintf("%.120s", body), "identifier": i.Identifier, "issueTitle": i.Title, "projectId": i.ProjectID,
-	}))
+	}), s.dismissOnComment(&c))
 	if err == nil && c.AuthorType != api.ActorSystem && orEmpty(c.AuthorAgentID) != orEmpty(i.AssigneeAgentID) {
 		_, err = s.wake(i, byAutomation, "it has a new comment")
 	}

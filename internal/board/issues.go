@@ -21,14 +21,14 @@ func issueSchema() store.Schema {
 		"assigneeUserId", "parentId", "goalId", "originKind", "originId")
 	schema.Steps[0] += `
 	CREATE TABLE issue_links (target TEXT NOT NULL, issue INTEGER NOT NULL, PRIMARY KEY (target, issue)) WITHOUT ROWID;
-	CREATE INDEX issue_links_by_issue ON issue_links (issue);`
+	CREATE INDEX issue_links_by_issue ON issue_links (issue);
+	CREATE INDEX open_issues ON board_issues (company) WHERE ` + isOpen + `;
+	CREATE INDEX open_issues_by_project ON board_issues (company, doc->>'projectId') WHERE ` + isOpen + `;
+	CREATE INDEX open_issues_by_agent ON board_issues (company, doc->>'assigneeAgentId') WHERE ` + isOpen
 	return schema
 }
 
-// linkedTo admits the issues that have a label or a blocker.
-func (w where) linkedTo(id string) where {
-	return w.and("seq IN (SELECT issue FROM issue_links WHERE target = ?)", id)
-}
+const isOpen = "doc->>'status' NOT IN ('done', 'cancelled')"
 
 func issueKind() kind[api.Issue] {
 	return kind[api.Issue]{
@@ -80,13 +80,13 @@ func bindIssues(b binder) {
 }
 
 func listIssues(s *scope, p api.IssueListParams) ([]api.Issue, error) {
-	var w where
+	k, w := issueKind(), where{}
 	if p.Label != "" {
 		label, err := labels.get(s, p.Label)
 		if err != nil {
 			return nil, about("label", err)
 		}
-		w = w.linkedTo(label.ID)
+		k.via, k.order, w = "issue_links CROSS JOIN ", "issue DESC", w.and("target = ? AND seq = issue", label.ID)
 	}
 	if p.OriginKindPrefix != "" {
 		w = w.and("instr(doc->>'originKind', ?) = 1", p.OriginKindPrefix)
@@ -95,9 +95,9 @@ func listIssues(s *scope, p api.IssueListParams) ([]api.Issue, error) {
 		w = w.and("instr(lower(concat(doc->>'identifier', ' ', doc->>'title')), lower(?))", p.Search)
 	}
 	if p.Open {
-		w = w.and("doc->>'status' NOT IN ('done', 'cancelled')")
+		w = w.and(isOpen)
 	}
-	return issueKind().list(s, p, w)
+	return k.list(s, p, w)
 }
 
 // editIssue takes an issue out of the backlog when it is given to an agent, as adding one does.
@@ -216,5 +216,6 @@ func issueSaved(s *scope, before, i *api.Issue) error {
 			return err
 		}
 	}
-	return cmp.Or(s.tellBlockers(before, i), s.stopForChange(before, i), s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i))
+	return cmp.Or(s.tellBlockers(before, i), s.dismissOnClose(before, i), s.stopForChange(before, i), s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i),
+		s.followFiring(before, i), s.followURLs(before, i))
 }

@@ -39,6 +39,8 @@ func (s *scope) remarks(run *api.Run) (all []Remark, _ error) {
 		}
 		all = append(all, Remark{c.CreatedAt, "Comment by " + author, c.Body})
 	}
+	decided, failure := s.decisions(*run.IssueID)
+	all, err = append(all, decided...), cmp.Or(err, failure)
 	slices.SortStableFunc(all, func(a, b Remark) int { return a.At.Compare(b.At) })
 	return slices.DeleteFunc(all, func(r Remark) bool { return r.At.After(*run.StartedAt) }), err
 }

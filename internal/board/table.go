@@ -19,6 +19,7 @@ type table[T any] struct {
 	alias string // a field that finds a row as its id does, if there is one
 	live  string // a condition without which a row is not found by its alias
 	order string // by default, oldest first
+	via   string // the start of a join through which a page is found, if there is one
 }
 
 const newestFirst = "seq DESC"
@@ -69,7 +70,7 @@ func scanDoc[T any](scan store.Scan) (row T, err error) {
 
 // page returns up to limit rows, or all for -1.
 func (t table[T]) page(s *scope, w where, limit, offset int) ([]T, error) {
-	query := "SELECT doc FROM " + t.name() + " WHERE company = ?" + w.sql + " ORDER BY " + cmp.Or(t.order, "seq") + " LIMIT ? OFFSET ?"
+	query := "SELECT doc FROM " + t.via + t.name() + " WHERE company = ?" + w.sql + " ORDER BY " + cmp.Or(t.order, "seq") + " LIMIT ? OFFSET ?"
 	return store.All(s.q, scanDoc[T], query, append(append([]any{s.company.ID}, w.args...), limit, offset)...)
 }
 

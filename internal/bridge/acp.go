@@ -257,7 +257,7 @@ func (a *acpAgent) serve(ctx context.Context, method string, params json.RawMess
 	var choices []api.Choice
 	for _, o := range request.Options {
 		// Only the name says which tool it is. A title may be the model's own words.
-		if o.Kind == acp.PermissionOptionKindAllowOnce && strings.HasPrefix(cmp.Or(tool.Name, known.Name), "mcp__berth__session_link_") {
+		if o.Kind == acp.PermissionOptionKindAllowOnce && ownTool(cmp.Or(tool.Name, known.Name)) {
 			return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(o.OptionId)}, nil
 		}
 		choices = append(choices, api.Choice{ID: string(o.OptionId), Label: o.Name, Kind: string(o.Kind)})
@@ -271,4 +271,10 @@ func (a *acpAgent) serve(ctx context.Context, method string, params json.RawMess
 		a.withdrawn(key)
 		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
 	}
+}
+
+// ownTool reports whether a tool is for mail or the board. A plugin's has __ in its name.
+func ownTool(name string) bool {
+	rest, board := strings.CutPrefix(name, "mcp__berth__board")
+	return strings.HasPrefix(name, "mcp__berth__session_link_") || board && !strings.Contains(rest, "__")
 }

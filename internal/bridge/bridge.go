@@ -97,4 +97,4 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 }
 
 // mcpEnv names the variables that berth mcp needs, for agents that pass on no others.
-var mcpEnv = []string{"BERTH_HOME", "BERTH_SESSION", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}
+var mcpEnv = []string{"BERTH_HOME", "BERTH_SESSION", "BERTH_RUN", "BERTH_ISSUE", "HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", box.SocketVariable}

@@ -16,6 +16,9 @@ func (a *app) boardCommands() (commands []*cobra.Command) {
 		a.agentNoun(),
 		projectNoun(),
 		goalNoun(),
+		a.routineNoun(),
+		a.approvalNoun(),
+		a.interactionNoun(),
 		skillNoun(),
 		labelNoun(),
 		workspaceNoun(),
@@ -23,7 +26,7 @@ func (a *app) boardCommands() (commands []*cobra.Command) {
 	} {
 		commands = append(commands, a.nounCommand(n))
 	}
-	return append(commands, a.runsCommand())
+	return append(commands, a.runsCommand(), a.documentCommand(), a.attachmentCommand(), a.pendingCommand())
 }
 
 var descriptionOption = option{"description", "description", "what it is for; - reads `TEXT` from standard input", asText}

@@ -34,14 +34,15 @@ func (a *app) issueNoun() noun {
 		}, common...),
 		columns: []string{"ID:identifier", "STATUS:status", "PRIORITY:priority", "ASSIGNEE:assigneeAgentId|assigneeUserId", "PROJECT:projectId", "TITLE:title"},
 		detail:  issueThread,
-		more:    []*cobra.Command{a.commentCommand(), a.wakeCommand()},
+		more:    []*cobra.Command{a.commentCommand(), a.wakeCommand(), a.act("refresh ISSUE", "Have plugins look at an issue's URLs again", api.IssueRefresh.Name), a.issueAskCommand(), a.issueAnswerCommand(), a.issueTreeCommand(), a.issueSummaryCommand()},
 	}
 }
 
 func issueThread(ctx context.Context, c *boardCall, issue object) (string, error) {
-	out, err := issueRuns(ctx, c, issue)
-	if err != nil {
-		return "", err
+	belongings, err := issueBelongings(ctx, c, issue)
+	out, failure := issueRuns(ctx, c, issue)
+	if out += belongings; err != nil || failure != nil {
+		return "", cmp.Or(err, failure)
 	}
 	for offset := 0; ; offset += api.MaxBoardPage {
 		var page []api.Comment

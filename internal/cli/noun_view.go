@@ -55,7 +55,7 @@ func (c *boardCall) display(ctx context.Context, n noun, field string, value any
 	case string:
 		if at, err := time.Parse(time.RFC3339, v); err == nil && strings.HasSuffix(field, "At") {
 			return at.Local().Format("2006-01-02 15:04")
-		} else if field == "parentId" || field == "reportsTo" {
+		} else if field == "parentId" || field == "reportsTo" || field == "runsAs" {
 			return c.nameOf(ctx, n.name, v)
 		} else if noun := nounOf(field); noun != "" {
 			return c.nameOf(ctx, noun, v)
@@ -114,6 +114,9 @@ func (c *boardCall) tabulate(ctx context.Context, n noun, rows []json.RawMessage
 func (a *app) describeCommand(n noun, method string) *cobra.Command {
 	return a.verb("show "+strings.ToUpper(n.name), "Show "+n.one(), method, nil, func(ctx context.Context, c *boardCall, args []string) error {
 		return answer(ctx, c, method, object{"id": args[0]}, func(row object) (detail string, err error) {
+			if n.detail != nil { // first, since it may learn names
+				detail, err = n.detail(ctx, c, row)
+			}
 			var t table
 			var long string
 			for _, field := range fieldOrder(n, row) {
@@ -124,9 +127,6 @@ func (a *app) describeCommand(n noun, method string) *cobra.Command {
 				default:
 					t.add(cell{field, dim}, text)
 				}
-			}
-			if n.detail != nil {
-				detail, err = n.detail(ctx, c, row)
 			}
 			return t.String() + long + detail, err
 		})

@@ -15,11 +15,12 @@ import (
 // The bytes that each part of a task may have. Together they stay within a message's limit.
 const maxDescription, maxThread, maxRemark, maxInstructions, maxSkillList, maxReasons = 16 << 10, 16 << 10, 8 << 10, 16 << 10, 8 << 10, 2 << 10
 
-const howTo = `Work in the current folder, and commit what you change if it is a git checkout. Use the board through berth's MCP tools, or:
+const howTo = `Work in the current folder, and commit what you change if it is a git checkout. Use the board through berth's board_* tools, or:
   berth issue show %[1]s
   berth issue comment %[1]s TEXT
+  berth issue ask %[1]s QUESTION
   berth issue edit %[1]s --status done      (or in_review, or blocked)
-The run ends with your turn. If you need a person's answer, ask on the issue and end your turn: the answer starts another run.`
+The run ends with your turn. If you need a person's answer, ask with board_ask or berth issue ask, and end your turn: the answer starts another run.`
 
 // task puts first what was asked, since a long message may first be shown in part. kit is where the session sees its kit.
 func (l *launch) task(kit string) api.Content {

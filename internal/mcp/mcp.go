@@ -1,11 +1,12 @@
 // Package mcp serves berth's mail to an agent, as the session_link_* tools of
-// the Model Context Protocol, and beside them the plugins' tools. It keeps no state
-// of its own, so it carries on when the daemon restarts, and whoever runs it is the sender.
+// the Model Context Protocol, and beside them the board's and the plugins' tools. It keeps no
+// state of its own, so it carries on when the daemon restarts, and whoever runs it is the sender.
 package mcp
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -60,6 +61,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, connect func() *cli
 	defer s.client.Close()
 	defer s.out.Close()
 	s.addTools()
+	s.addBoardTools()
 	s.AddReceivingMiddleware(s.refreshing)
 	_, _ = s.refresh(ctx, s.client.Call) // first, so that no agent hears of a change before it has said hello
 	go guard(ctx, s.followTools)
@@ -101,6 +103,7 @@ func refuse(line []byte) string {
 
 // A tool describes one tool. Its parameters come from the type that its handler takes.
 type tool struct {
+	prefix            string // by default that of mail
 	name, description string
 	readOnly          bool
 	enums             map[string][]any
@@ -121,14 +124,14 @@ func add[Args any](s *server, t tool, handle func(context.Context, Args) (any, e
 		panic(err)
 	}
 	s.AddTool(&sdk.Tool{
-		Name: Prefix + t.name, Description: t.description, InputSchema: schema,
+		Name: cmp.Or(t.prefix, Prefix) + t.name, Description: t.description, InputSchema: schema,
 		// Claude Code would swap a long message for its start.
 		Meta:        sdk.Meta{"anthropic/maxResultSizeChars": 500000},
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
 	}, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		var result any
 		args, err := decode[Args](resolved, req.Params.Arguments)
-		if err == nil && !t.readOnly && fromSubagent(req) {
+		if err == nil && !t.readOnly && t.prefix == "" && fromSubagent(req) {
 			err = wire.Errorf(codeSubagent, "mail is for the session's main agent; a subagent neither reads nor sends it")
 		}
 		if err == nil {
