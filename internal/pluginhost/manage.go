@@ -156,7 +156,7 @@ func (h *Service) trust(ctx context.Context, p api.PluginTrustParams) (api.Plugi
 
 func (h *Service) grant(ctx context.Context, p api.PluginCapabilityParams) (api.Plugin, error) {
 	return h.withTurn(ctx, p.Plugin, func(s *slot) error {
-		regained := p.Capability == plugin.EventsSubscribe.Capability && !s.Record().Has(p.Capability)
+		regained := p.Capability == plugin.EventsSubscribe.Capability && s.Record().revoked(p.Capability)
 		w := s.now().worker
 		if regained && w != nil && len(w.subscriptions.all()) == 0 { // it was refused them, and does not ask again
 			s.halt()
