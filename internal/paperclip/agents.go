@@ -3,6 +3,8 @@ package paperclip
 // Agents, and a plugin's conversations with them, which the protocol calls sessions.
 
 import (
+	"cmp"
+
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/plugin"
 )
@@ -39,6 +41,7 @@ func session(_ Board, c api.Conversation) (object, error) {
 // early only if send fails, or when the board's context ends.
 func (b Board) Follow(run api.Run, send func(plugin.AgentSessionEvent) error) (err error) {
 	var seq int64
+	var said string // its start, which stands for the answer of a program that gives none
 	tell := func(kind, stream string, message *string, payload any) {
 		if seq++; err == nil {
 			err = send(plugin.AgentSessionEvent{
@@ -60,10 +63,11 @@ func (b Board) Follow(run api.Run, send func(plugin.AgentSessionEvent) error) (e
 		}
 		if out.Text != "" {
 			tell("chunk", "stdout", &out.Text, nil)
+			said += out.Text[:min(len(out.Text), api.MaxRunText-len(said))]
 		}
 		switch at.Offset, at.Status = out.Next, out.Run.Status; {
 		case out.Done && out.Run.Status == api.RunSucceeded:
-			tell("done", "system", out.Run.Answer, state)
+			tell("done", "system", cmp.Or(out.Run.Answer, &said), state)
 			return err
 		case out.Done:
 			tell("error", "system", out.Run.Error, state)

@@ -30,7 +30,7 @@ type Method struct {
 
 // Methods returns all those of the board, except the ones for managed resources.
 func Methods() []Method {
-	return slices.Concat(companyMethods(), issueMethods(), threadMethods(), agentMethods())
+	return slices.Concat(companyMethods(), issueMethods(), threadMethods(), agentMethods(), accessMethods())
 }
 
 // custom serves m with handle, whose board has the actor that the parameters name.
@@ -117,4 +117,15 @@ func gather[Q, S any](b Board, to api.Method[Q, []S], filter object, shape shape
 			return each(b, rows, shape)
 		}
 	}
+}
+
+// whole is listing for a list that the board does not divide into pages.
+func whole[P, R, Q, S any](m plugin.HostMethod[P, plugin.List[R]], to api.Method[Q, []S], shape shaper[S]) Method {
+	return custom(m, func(b Board, p P) (any, error) {
+		rows, err := do(b, to, fields(p, ""))
+		if err != nil {
+			return nil, err
+		}
+		return each(b, rows, shape)
+	})
 }

@@ -38,6 +38,11 @@ func (a *Adapter) Board(ctx context.Context, company, pluginID string) Board {
 	return Board{Adapter: a, ctx: ctx, Company: company, Actor: api.Actor{Type: api.ActorPlugin, ID: pluginID}}
 }
 
+// Own returns a company's board for what the host reads on its own account.
+func (a *Adapter) Own(ctx context.Context, company string) Board {
+	return a.Board(ctx, company, "berth")
+}
+
 // Do calls a method of the board. Its error has the protocol's code, and wraps berth's.
 func Do[P, R any](b Board, m api.Method[P, R], params P) (R, error) { return do(b, m, params) }
 

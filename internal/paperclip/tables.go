@@ -121,7 +121,7 @@ func (a *Adapter) One(ctx context.Context, ref plugindb.Ref) (any, error) {
 }
 
 func (a *Adapter) rows(ctx context.Context, ref plugindb.Ref) iter.Seq2[any, error] {
-	b, s := a.Board(ctx, ref.Company, "berth"), sourceOf(ref.Table)
+	b, s := a.Own(ctx, ref.Company), sourceOf(ref.Table)
 	noNUL := strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`) // which jsonb cannot hold
 	return func(yield func(any, error) bool) {
 		if ref.Table == "companies" {

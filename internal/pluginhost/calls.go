@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/paperclip"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
@@ -30,35 +31,59 @@ type actor struct {
 	id               string
 	companyID        string // the one that it acts for
 	runID, projectID string // an agent's, if it has them
+	ofBoard          bool   // id and runID are the board's
 }
 
-// actorOf says who makes a call. A session is an agent of the default company. company
-// is the one that the call names, if any; a sandboxed session may name only its own.
-func (h *Service) actorOf(ctx context.Context, company string) (actor, error) {
+// actorOf says who makes a call. company is the one that the call names, if any. A member, a
+// run's session and a sandboxed session may name only their own. Any other session is an agent of the default one.
+func (h *Service) actorOf(ctx context.Context, company string) (a actor, err error) {
 	caller := dispatch.From(ctx).Caller
-	own, err := h.Companies.Find("")
-	if err != nil {
-		return actor{}, err
-	}
-	a := actor{kind: "user", id: caller.ID, companyID: own.ID}
-	if caller.ID != dispatch.Owner.ID {
+	a = actor{kind: "user", id: caller.ID, companyID: caller.Company}
+	if caller.Actor != nil {
+		a.kind, a.id = caller.Actor.Type, caller.Actor.ID
+	} else if caller.ID != dispatch.Owner.ID {
 		if session, err := h.Sessions.Peek(caller.ID); err == nil && session.ID == caller.ID {
-			a.kind, a.runID = "agent", uuid.NewSHA1(uuid.Nil, fmt.Append(nil, session.ID, "/", session.Run)).String()
+			if a, err = h.actorOfSession(ctx, session); err != nil {
+				return a, err
+			}
 		}
 	}
-	if company == "" || company == own.ID || company == own.Name {
-		return a, nil
+	bound := a.companyID != "" || caller.Sandbox != ""
+	own, err := h.Companies.Find(a.companyID)
+	if a.companyID = own.ID; err != nil || company == "" || company == own.ID || company == own.Name {
+		return a, err
 	} else if caller.Sandbox != "" {
 		return a, wire.Errorf(api.CodeForbidden, "a sandboxed session acts only for the company %q", own.Name)
+	} else if bound {
+		return a, wire.Errorf(api.CodeForbidden, "company: the caller acts only for %q", own.Name)
 	}
 	named, err := h.Companies.Find(company)
 	a.companyID = named.ID
 	return a, err
 }
 
+// actorOfSession is the agent of the session's run, if the board started it, or else the session itself.
+func (h *Service) actorOfSession(ctx context.Context, session api.Session) (actor, error) {
+	run, found, err := h.Board.RunOf(session.ID)
+	if !found {
+		return actor{kind: "agent", id: session.ID, runID: uuid.NewSHA1(uuid.Nil, fmt.Append(nil, session.ID, "/", session.Run)).String()}, err
+	}
+	a := actor{kind: "agent", id: run.AgentID, companyID: run.CompanyID, runID: run.ID, ofBoard: true}
+	if run.IssueID != nil {
+		var i api.Issue
+		if i, err = paperclip.Do(h.adapter.Own(ctx, run.CompanyID), api.IssueShow, api.RowRef{ID: *run.IssueID}); i.ProjectID != nil {
+			a.projectID = *i.ProjectID
+		}
+	}
+	return a, err
+}
+
 // ids returns the actor's ids as the protocol has them, where those of the other kind are null.
 func (a actor) ids() (user, agent, run *string) {
 	if a.kind == "agent" {
+		if a.runID == "" { // an outside agent has none
+			return nil, &a.id, nil
+		}
 		return nil, &a.id, &a.runID
 	}
 	return &a.id, nil, nil

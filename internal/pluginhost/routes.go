@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/paperclip"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -102,10 +104,34 @@ func (h *Service) admitRequest(ctx context.Context, route plugin.APIRoute, req p
 		err = wire.Errorf(api.CodeForbidden, "the route %s is for people, not agents", route.RouteKey)
 	case route.Auth == "agent" && a.kind != "agent":
 		err = wire.Errorf(api.CodeForbidden, "the route %s is for agents; a session reaches it with berth call plugin.request", route.RouteKey)
-	case a.kind == "agent" && cmp.Or(route.CheckoutPolicy, "none") != "none":
-		err = wire.Errorf(api.CodeForbidden, "the route %s is for the agent that has checked out the issue, and this one has none", route.RouteKey)
+	default:
+		err = h.checkIssue(ctx, route, req, a)
 	}
 	return a, err
+}
+
+// checkIssue requires the issue that a route names to be the actor's company's, and applies the checkoutPolicy.
+func (h *Service) checkIssue(ctx context.Context, route plugin.APIRoute, req plugin.APIRequest, a actor) error {
+	param, guarded := "issueId", a.kind == "agent" && cmp.Or(route.CheckoutPolicy, "none") != "none"
+	if place := route.CompanyResolution; place != nil && place.From == "issue" {
+		param = place.Param
+	} else if !guarded {
+		return nil
+	}
+	b := h.adapter.Own(ctx, a.companyID)
+	i, err := paperclip.Do(b, api.IssueShow, api.RowRef{ID: req.Params[param]})
+	working := i.Status == api.IssueInProgress && i.AssigneeAgentID != nil && *i.AssigneeAgentID == a.id
+	switch {
+	case err != nil, !guarded, route.CheckoutPolicy == "required-for-agent-in-progress" && !working:
+	case !a.ofBoard:
+		err = wire.Errorf(api.CodeForbidden, "the route %s is for the run that has checked out %s, and the caller is no run", route.RouteKey, i.Identifier)
+	default:
+		_, err = paperclip.Do(b, api.IssueCheckout, api.CheckoutParams{IssueID: i.ID, AgentID: a.id, RunID: a.runID})
+	}
+	if own, ok := errors.AsType[*wire.Error](err); ok { // it goes to a caller, not to a worker
+		return own
+	}
+	return err
 }
 
 // companyOfRequest returns the company that a request names. It is "" if the route has no place for one.
@@ -114,7 +140,7 @@ func (h *Service) companyOfRequest(place *plugin.CompanyResolution, req plugin.A
 	case place == nil:
 		return "", nil
 	case place.From == "issue":
-		return "", wire.Errorf(api.CodeNotFound, "there is no issue %.80q", req.Params[place.Param])
+		return h.Board.CompanyOfIssue(req.Params[place.Param]) // an identifier is looked for in the caller's own
 	case place.From == "body":
 		var body map[string]any
 		_ = json.Unmarshal(req.Body, &body) // anything but an object names no company

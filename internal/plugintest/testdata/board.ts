@@ -1,6 +1,6 @@
 // Calls any method of the host through the SDK's own function for it, and keeps what really crossed the wire.
 import { createInterface } from 'node:readline';
-import { createRequest, serializeMessage, type AgentSessionEvent } from '@paperclipai/plugin-sdk';
+import { createRequest, serializeMessage, type AgentSessionEvent, type PluginEvent } from '@paperclipai/plugin-sdk';
 import type { Feature } from './probe.ts';
 
 type Fields = Record<string, unknown>;
@@ -8,6 +8,7 @@ type Message = { id?: unknown; method?: string; result?: unknown; error?: { mess
 
 const transcript: { method: string; result: unknown }[] = [];
 const sessionEvents: AgentSessionEvent[] = [];
+const heard: PluginEvent[] = [];
 const open = new Map<unknown, string>();
 const waiting = new Map<unknown, (answer: Message) => void>();
 
@@ -43,18 +44,27 @@ function call(ctx: unknown, method: string, params: Fields): unknown {
   if (typeof run !== 'function') throw new Error(`this SDK has no ${method}`);
   const all = { ...(params.patch as Fields), ...params, actor: params, onEvent: (event: AgentSessionEvent) => sessionEvents.push(event) };
   const names = /\(([^)]*)\)/.exec(String(run))?.[1]?.match(/[a-z]+/gi) ?? [];
-  const isBag = (name: string): boolean => /^(input|opts|options|actor|overrides|patch)$/.test(name);
+  const isBag = (name: string): boolean => /^(input|opts|options|query|entry|actor|overrides|patch)$/.test(name);
   return (run as (...args: unknown[]) => unknown)(...names.map((name) => (name in params || !isBag(name) ? params[name] : all)));
 }
 
 export default {
   setup(ctx) {
     tap();
+    // The methods whose function has another name, or whose result is no JSON.
+    const others: Record<string, (p: Fields) => unknown> = {
+      'db.namespace': (p) => direct('db.namespace', p),
+      'localFolders.declarations': (p) => direct('localFolders.declarations', p),
+      'http.fetch': async (p) => (await ctx.http.fetch(String(p.url))).text(),
+      'events.subscribe': (p) => void ctx.events.on(p.eventPattern as 'issue.created', (event) => Promise.resolve(void heard.push(event))),
+      'span.record': (p) => ctx.tracer.startSpan(String(p.name)).end(),
+      log: (p) => ctx.logger.info(String(p.message)),
+    };
     ctx.actions.register('host', async ({ method, params }) => {
       const [name, p] = [method as string, params as Fields];
-      if (name === 'db.namespace' || name === 'localFolders.declarations') return direct(name, p);
-      return await call(ctx, name, p);
+      return await (name in others ? others[name]?.(p) : call(ctx, name, p));
     });
+    ctx.actions.register('heard', () => Promise.resolve(heard));
     ctx.actions.register('transcript', () => Promise.resolve(transcript));
     ctx.actions.register('sessionEvents', () => Promise.resolve(sessionEvents));
     return Promise.resolve();
