@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/paperclip"
 	"github.com/berth/berth/plugin"
 )
 
@@ -69,6 +70,9 @@ func shapeEvent(e api.Event, home string) (_ plugin.Event, ok bool) {
 		out.ActorType, out.ActorID = "plugin", data.Plugin
 	case slices.Contains(companyEvents, e.Type):
 		ok = json.Unmarshal(e.Data, &out) == nil // a CompanyEvent's fields have the same names
+		if e.Type == "agent.updated" {
+			out.Payload = paperclip.AgentChange(out.Payload)
+		}
 	}
 	return out, ok && out.CompanyID != ""
 }
