@@ -6,9 +6,9 @@ var (
 		"Lists what a plugin declares, and the company's row for each.")
 	ManagedGet = declare[ManagedRef, Managed]("managed.get", PermObserve,
 		"Returns the row for one of a plugin's declarations, if there is one.")
-	ManagedReconcile = declare[ManagedParams, Managed]("managed.reconcile", PermAdmin,
-		"Adds the row for one of a plugin's declarations, unless there is one.")
-	ManagedReset = declare[ManagedParams, Managed]("managed.reset", PermAdmin,
+	ManagedReconcile = declare[ManagedParams, Managed]("managed.reconcile", PermManage,
+		"Adds the row for one of a plugin's declarations, unless there is one. Only the owner and that plugin may, as with managed.reset.")
+	ManagedReset = declare[ManagedParams, Managed]("managed.reset", PermManage,
 		"Gives that row the manifest's values again. It changes no command, sandbox, secret or folder.")
 	ManagedBind = declare[ManagedBindParams, Managed]("managed.bind", PermAdmin,
 		"Says which local agent stands for a plugin's: whose command, sandbox and secrets its runs have.")

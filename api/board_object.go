@@ -12,8 +12,9 @@ var (
 
 // Limits on external objects.
 const (
-	MaxTextURLs  = 50   // that are taken from one text
-	MaxURLLength = 2048 // bytes; a longer one is passed over
+	MaxTextURLs   = 50      // that are taken from one text
+	MaxURLLength  = 2048    // bytes; a longer one is passed over
+	MaxObjectData = 8 << 10 // bytes in an object's data
 )
 
 // An ExternalObject is a thing in another service, as a plugin last saw it. Its texts are that plugin's.

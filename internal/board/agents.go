@@ -82,6 +82,9 @@ func settleAgent(s *scope, before, a *api.Agent) error {
 		}
 		return nil
 	}
+	if err := s.settleLaunch(before, a); err != nil {
+		return err
+	}
 	if a.Status != api.AgentPaused {
 		a.PausedAt, a.PauseReason = nil, nil
 	} else if a.PausedAt == nil {
@@ -109,7 +112,7 @@ func agentSaved(s *scope, before, a *api.Agent) error {
 	err := s.emit("agent.status_changed", "agent", a.ID, payload)
 	switch {
 	case a.Status == api.AgentTerminated:
-		return cmp.Or(err, s.cancelRuns(is("agentId", a.ID), "its agent was terminated"))
+		return cmp.Or(err, s.cancelRuns(is("agentId", a.ID), "its agent was terminated"), s.standDown(a))
 	case before.Status == api.AgentFailed:
 		return cmp.Or(err, s.emit("agent.error_cleared", "agent", a.ID, payload))
 	}

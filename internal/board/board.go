@@ -30,6 +30,8 @@ type Sessions interface {
 type Board struct {
 	// Queue rings after each commit that may let a run start, or asks one to stop.
 	Queue bell.Bell
+	// Origin returns where the daemon serves HTTP, or "". Set it before the first call.
+	Origin func() string
 	// Objects rings after each commit that gives plugins a URL to detect, or an object to refresh.
 	Objects bell.Bell
 
@@ -40,11 +42,12 @@ type Board struct {
 	schedules bell.Bell // rings after each change to a routine
 	installed func(plugin, company string) (Installation, error)
 	calls     openCalls
+	tenures   tenures
 }
 
 // New returns the board in db.
 func New(db *store.DB, log *events.Log, companies *company.Service, sessions Sessions) *Board {
-	return &Board{db: db, events: log, companies: companies, sessions: sessions}
+	return &Board{db: db, events: log, companies: companies, sessions: sessions, tenures: tenures{all: map[string]tenure{}}}
 }
 
 // Schemas returns the board's tables. They come after those of package company.
@@ -64,6 +67,11 @@ func Schemas() []store.Schema {
 		approvalSchema(),
 		runSchema(),
 		workspaceSchema(),
+		members.schema(),
+		invites.schema(),
+		grants.schema("principalId"),
+		policies.schema(),
+		audit.schema("decision number"),
 		routineSchema(),
 		managedSchema(),
 		objectSchema(),
@@ -91,6 +99,11 @@ func (b *Board) Bind(t *dispatch.Table) {
 		bindRuns,
 		bindCheckout,
 		bindWorkspaces,
+		bindMembers,
+		bindInvites,
+		bindGrants,
+		bindPolicies,
+		bindAudit,
 		bindRoutines,
 		bindManaged,
 		bindObjects,
@@ -107,8 +120,9 @@ type binder struct {
 
 type tenanted interface{ Tenant() string }
 
-// query binds a method that only reads.
+// query binds a method that only reads. Like command, it opens it to members, whom its scope holds to their company.
 func query[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, P) (R, error)) {
+	dispatch.Share(b.table, m, m.Permission, nil)
 	dispatch.Bind(b.table, m, func(ctx context.Context, p P) (result R, err error) {
 		s, err := b.enter(dispatch.From(ctx).Caller, p.Tenant())
 		if err != nil {
@@ -120,6 +134,7 @@ func query[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, 
 
 // command binds a method that runs as one transaction.
 func command[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, P) (R, error)) {
+	dispatch.Share(b.table, m, m.Permission, nil)
 	dispatch.Bind(b.table, m, func(ctx context.Context, p P) (result R, err error) {
 		call := dispatch.From(ctx)
 		s, err := b.enter(call.Caller, p.Tenant())

@@ -4,6 +4,7 @@ package board
 // must not get another agent, or itself in another folder, to run at its word.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/api"
@@ -33,7 +34,8 @@ func (s *scope) mayWake(i *api.Issue) (bool, error) {
 		return !own.Held && orEmpty(own.ProjectID) == orEmpty(i.ProjectID), err
 	}
 	assignee, err := agents.get(s, *i.AssigneeAgentID)
-	grants := s.confined.Sandbox
+	own, failure := s.launched(s.confined.ID)
+	grants, err := own.Sandbox, cmp.Or(err, failure)
 	return grants != nil && (slices.Contains(grants.MailTo, assignee.Name) || slices.Contains(grants.MailTo, assignee.ID)), err
 }
 

@@ -75,7 +75,9 @@ func (s *scope) conversation(id string) (api.Conversation, error) {
 // checkAvailable refuses an agent that has a status.
 func (s *scope) checkAvailable(id, status string) error {
 	agent, err := agents.get(s, id)
-	if agent.Status == status {
+	if agent.Status == status && status == api.AgentPaused && !launchable(&agent) {
+		return wire.Errorf(api.CodeConflict, "agentId: %s cannot run: %s", agent.Name, orEmpty(agent.PauseReason))
+	} else if agent.Status == status {
 		return wire.Errorf(api.CodeConflict, "agentId: the agent %s is %s", agent.Name, status)
 	}
 	return err
@@ -86,7 +88,7 @@ func (s *scope) prompt(agent string, conversation *string, p api.InvokeParams) (
 	p.Reason = cmp.Or(p.Reason, "you were given a prompt")
 	if len(p.Prompt) > api.MaxRunText {
 		return run, wire.Errorf(wire.CodeLimit, "prompt: it has %d bytes; the limit is %d", len(p.Prompt), api.MaxRunText)
-	} else if err := cmp.Or(about("prompt", checkText(p.Prompt)), about("reason", checkLine(p.Reason)), s.checkAvailable(agent, api.AgentTerminated)); err != nil {
+	} else if err := cmp.Or(about("prompt", checkText(p.Prompt)), about("reason", checkLine(p.Reason)), s.checkAvailable(agent, api.AgentTerminated), s.checkPrompt(agent)); err != nil {
 		return run, err
 	}
 	last, err := runs.page(s, is("agentId", agent).is("status", api.RunQueued), 1, api.MaxQueuedRuns-1)

@@ -145,6 +145,7 @@ func settleIssue(s *scope, before, i *api.Issue) error {
 	}
 	return cmp.Or(
 		s.settleAssignee(before, i),
+		s.checkAssignment(before, i),
 		s.checkOrigin(before, i),
 		issues.acyclic(s, i.ID, "parentId", i.ParentID),
 		s.checkBlockers(before, i),

@@ -51,7 +51,7 @@ func (b *Board) Job(run api.Run) (j Job, _ error) {
 	}
 	s := b.system(c)
 	j.Run = run
-	j.Agent, err = agents.get(s, run.AgentID)
+	j.Agent, err = s.launched(run.AgentID)
 	for _, id := range j.Agent.SkillIDs {
 		skill, failure := skills.get(s, id)
 		j.Skills, err = append(j.Skills, skill), cmp.Or(err, failure)

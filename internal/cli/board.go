@@ -26,6 +26,7 @@ func (a *app) boardCommands() (commands []*cobra.Command) {
 	} {
 		commands = append(commands, a.nounCommand(n))
 	}
+	commands = append(commands, a.accessCommands()...)
 	return append(commands, a.runsCommand(), a.documentCommand(), a.attachmentCommand(), a.pendingCommand())
 }
 

@@ -41,8 +41,9 @@ func (a *app) issueNoun() noun {
 func issueThread(ctx context.Context, c *boardCall, issue object) (string, error) {
 	belongings, err := issueBelongings(ctx, c, issue)
 	out, failure := issueRuns(ctx, c, issue)
-	if out += belongings; err != nil || failure != nil {
-		return "", cmp.Or(err, failure)
+	objects, unlisted := issueObjects(ctx, c, issue)
+	if out, err = out+belongings+objects, cmp.Or(err, failure, unlisted); err != nil {
+		return "", err
 	}
 	for offset := 0; ; offset += api.MaxBoardPage {
 		var page []api.Comment

@@ -20,7 +20,7 @@ import (
 // nounOf says what kind of row the id in a field belongs to, or "".
 func nounOf(field string) string {
 	field = strings.ToLower(strings.TrimSuffix(field, "s"))
-	for _, name := range []string{"agent", "project", "goal", "issue", "label", "skill", "routine"} {
+	for _, name := range []string{"agent", "project", "goal", "issue", "label", "skill", "routine", "member", "user", "principal"} {
 		if strings.HasSuffix(field, name+"id") {
 			return name
 		}
@@ -32,7 +32,15 @@ func nounOf(field string) string {
 func (c *boardCall) nameOf(ctx context.Context, noun, id string) string {
 	if _, known := c.names[id]; !known {
 		var row struct{ Identifier, Slug, Name, Title string }
-		_ = c.call(ctx, noun+".show", object{"id": id}, &row) // the id will do
+		nouns := []string{noun}
+		if noun == "user" || noun == "principal" {
+			nouns = []string{"member", "agent"}
+		}
+		for _, noun := range nouns {
+			if c.call(ctx, noun+".show", object{"id": id}, &row) == nil { // else the id will do
+				break
+			}
+		}
 		c.names[id] = cmp.Or(row.Identifier, row.Slug, row.Name, row.Title, id)
 	}
 	return c.names[id]

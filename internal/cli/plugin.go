@@ -25,6 +25,7 @@ func (a *app) pluginCommand() *cobra.Command {
 		a.pluginRecordsCommands(),
 		a.pluginCallCommands(),
 		a.pluginFenceCommands(),
+		a.pluginBoardCommands(),
 	)...)
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/tenancy"
 	"github.com/berth/berth/internal/web"
 )
 
@@ -50,7 +51,7 @@ type service interface {
 
 // startServices starts the services, each after those that it uses. stop,
 // which is never nil, closes them in the opposite order.
-func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table) (_ *session.Service, stop func(), err error) {
+func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table, door *web.Service) (_ *session.Service, stop func(), err error) {
 	sessions := session.New(h, db, log)
 	branches := branch.New(h, db, log, sessions) // the first extension
 	secrets := secret.New(h, db, log)
@@ -60,6 +61,9 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	companies.Bind(table)
 	work := board.New(db, log, companies, sessions)
 	work.Bind(table)
+	work.Origin = door.Origin
+	door.SetMembers(work)
+	tenancy.Share(table, sessions, work)
 	post := mail.New(db, log, sessions, work.Folders())
 	runs := foreman.New(h, work, sessions, post, secrets)
 	agents := agent.New(h, db, log, sessions, post) // the last extension
@@ -72,8 +76,9 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	plugins := pluginhost.New(pluginhost.Deps{
 		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions, Board: work, Calling: work.Calling,
 	})
+	work.SetPlugins(plugins.Installation)
 
-	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs}
+	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs, work.Clock()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

@@ -52,6 +52,8 @@ func (h *Service) allFeatures() []feature {
 		h.jobsFeature(),
 		h.webhooksFeature(),
 		h.toolsFeature(),
+		{bind: h.bindManaged},
+		h.objectsFeature(),
 		h.boardFeature(),
 	}
 }

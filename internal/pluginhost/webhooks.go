@@ -118,7 +118,7 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 	told := gate.events.Allow()
 	return d, k.DB.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("UPDATE plugin_deliveries SET record = ? WHERE id = ?", string(plugin.JSON(d)), d.ID)
-		if err = cmp.Or(err, dispatch.From(ctx).Op.Finish(tx, d)); err != nil || !told {
+		if err = cmp.Or(err, k.refreshForWebhook(tx, s.Record(), d), dispatch.From(ctx).Op.Finish(tx, d)); err != nil || !told {
 			return err
 		}
 		return k.Events.Append(tx, api.EventPluginDelivery, *d.FinishedAt, "", d)

@@ -10,6 +10,7 @@ import { Dialog } from '../../ui/Dialog.tsx';
 import { Await, Note } from '../../ui/Note.tsx';
 import { Page, Tabs } from '../../ui/Page.tsx';
 import { Access } from './Access.tsx';
+import { Agents } from './Agents.tsx';
 import { Config } from './Config.tsx';
 import { Jobs, Webhooks } from './history.tsx';
 import { Logs } from './Logs.tsx';
@@ -58,12 +59,13 @@ function PluginView({ plugin, companies, tab = '' }: { plugin: Plugin; companies
   const [removing, setRemoving] = useState(false);
   const [chosen, setChosen] = useState(plugin.companies[0]?.id);
   const company = companies.find(({ id }) => id === chosen) ?? companies[0]!;
-  const { jobs, tools, webhooks, localFolders } = manifestOf(plugin);
+  const { agents, jobs, tools, webhooks, localFolders } = manifestOf(plugin);
   const props = { plugin, company };
   const views = [
     { word: '', label: 'Overview', view: <Overview plugin={plugin} companies={companies} /> },
     { word: 'config', label: 'Config', view: <Config key={company.id} {...props} />, perCompany: true },
     { word: 'access', label: 'Access', view: <Access {...props} />, perCompany: Boolean(localFolders?.length) },
+    { word: 'agents', label: 'Agents', view: <Agents key={company.id} {...props} />, perCompany: true, absent: !agents?.length },
     { word: 'jobs', label: 'Jobs', view: <Jobs {...props} />, perCompany: true, absent: !jobs?.length },
     { word: 'tools', label: 'Tools', view: <Tools {...props} />, perCompany: true, absent: !tools?.length },
     { word: 'webhooks', label: 'Webhooks', view: <Webhooks plugin={plugin} />, absent: !webhooks?.length },

@@ -17,6 +17,7 @@ export interface Manifest extends Described {
   author?: string;
   instanceConfigSchema?: Schema;
   jobs?: unknown[];
+  agents?: (Described & { agentKey: string })[];
   tools?: (Described & { name: string; parametersSchema?: Schema })[];
   webhooks?: (Described & { endpointKey: string })[];
   localFolders?: (Described & { folderKey: string; access?: string })[];
