@@ -73,7 +73,12 @@ type Sandbox struct {
 	MailTo    []string     `json:"mailTo"`
 	Tools     []string     `json:"tools,omitempty"` // the plugins' tools that its sessions may use
 	Limits    SandboxLimit `json:"limits"`
+	// ExpiresAt is when its processes are killed, with or without a daemon. It never starts again.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
+
+// Expired reports whether the sandbox's time is up.
+func (s Sandbox) Expired() bool { return !s.ExpiresAt.IsZero() && !time.Now().Before(s.ExpiresAt) }
 
 // A Mount is a file or folder of the host that a sandbox sees at the same path.
 type Mount struct {
@@ -163,7 +168,8 @@ type SandboxCreateParams struct {
 	// Empty leaves out all of the host's files.
 	Empty bool `json:"empty,omitempty"`
 	// Ephemeral has it removed, with its sessions and their output, when this connection closes.
-	Ephemeral bool `json:"ephemeral,omitempty"`
+	Ephemeral bool      `json:"ephemeral,omitempty"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"` // as in Sandbox
 	SandboxOptions
 	// Inherit is where its PATH and the rest of its environment come from, in place of the user's login environment.
 	Inherit *Inherit `json:"inherit,omitempty"`

@@ -178,6 +178,10 @@ type TarParams struct {
 	FileTarget
 	Stream   bool `json:"stream,omitempty"`   // needs a handshake
 	Estimate bool `json:"estimate,omitempty"` // look through the folder first, for a progress bar
+	// Exclude are patterns of what to leave out, as tar --exclude takes them.
+	Exclude []string `json:"exclude,omitempty"`
+	// FollowLinks packs what each link leads to, and leaves out those that lead nowhere or in a circle.
+	FollowLinks bool `json:"followLinks,omitempty"`
 }
 
 // An ArchiveLimit bounds an archive. Zero is the default.

@@ -105,6 +105,7 @@ func (s *session) serve(ctx context.Context, r *wire.Request) (any, error) {
 	if json.Unmarshal(r.Member(memberInvocation), &inv) == nil && inv.ID != "" {
 		ctx = context.WithValue(ctx, invocationKey{}, inv)
 	}
+	ctx = context.WithValue(ctx, requestKey{}, r)
 	var result any
 	err := guard(r.Method, func() (err error) {
 		result, err = s.dispatch(ctx, r)
@@ -114,6 +115,17 @@ func (s *session) serve(ctx context.Context, r *wire.Request) (any, error) {
 		return nil, toWire(err, CodeWorkerError)
 	}
 	return result, nil
+}
+
+type requestKey struct{}
+
+// AfterReply has f run once the answer to the handler's call is on its way, so that
+// the host hears of a channel before its data. Only a handler may call it, with its
+// own context, and f must not block. For a notification it does nothing.
+func AfterReply(ctx context.Context, f func()) {
+	if r, ok := ctx.Value(requestKey{}).(*wire.Request); ok {
+		r.AfterReply(f)
+	}
 }
 
 // guard turns a panic into an error, and prints its stack for the host's log.

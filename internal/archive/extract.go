@@ -2,7 +2,7 @@
 //
 // An archive is untrusted. It is extracted whole or not at all, changes
 // nothing outside its folder, and makes no device and nothing set-uid.
-// Packing follows no link, and reads only regular files.
+// Packing follows no link unless it is told how, and reads only regular files.
 package archive
 
 import (
@@ -35,6 +35,8 @@ type Options struct {
 	Keep []string
 	// Guest is for an archive that leaves a sandbox: it makes no FIFO, and existing folders keep their modes and times.
 	Guest bool
+	// Visit, if set, sees each header before its entry is made, and may change its mode and time.
+	Visit func(*tar.Header)
 }
 
 type extraction struct {
@@ -80,6 +82,9 @@ func (x *extraction) entry(h *tar.Header, content io.Reader) error {
 	}
 	if x.Entries+x.Skipped >= x.MaxEntries {
 		return stage.ErrTooMany
+	}
+	if x.Visit != nil {
+		x.Visit(h)
 	}
 	err := x.make(h, content)
 	if errors.Is(err, errSkipped) || errors.Is(err, stage.ErrKept) {

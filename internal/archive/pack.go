@@ -28,6 +28,13 @@ type Source struct {
 	Name string
 	// Hollow, if set, picks the folders that are stored without their content.
 	Hollow func(path string, fd int) bool
+	// Exclude picks what is left out.
+	Exclude Patterns
+	// Follow, if set, opens what the link at path leads to, which is then stored in its
+	// place. A link that leads nowhere, or to a folder that holds it, is left out.
+	Follow func(path string) (*os.File, error)
+	// Visit, if set, sees each header before it is written, and may change its mode.
+	Visit func(*tar.Header)
 }
 
 // Pack writes s as a tar archive. Sockets and devices are left out, and so is
@@ -37,6 +44,9 @@ func (s Source) Pack(ctx context.Context, w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, 128<<10)
 	out := tar.NewWriter(buffered)
 	err := s.walk(ctx, func(h *tar.Header, f *os.File) error {
+		if s.Visit != nil {
+			s.Visit(h)
+		}
 		if err := out.WriteHeader(h); err != nil || h.Size == 0 {
 			return err
 		}
@@ -72,10 +82,11 @@ type walker struct {
 	ctx   context.Context
 	each  func(*tar.Header, *os.File) error
 	names map[inode]string // the first of each file that has several
+	above map[inode]bool   // the folders that are being walked
 }
 
 func (s Source) walk(ctx context.Context, each func(*tar.Header, *os.File) error) error {
-	w := walker{s, ctx, each, map[inode]string{}}
+	w := walker{s, ctx, each, map[inode]string{}, map[inode]bool{}}
 	return w.opened(s.File, ".")
 }
 
@@ -86,11 +97,11 @@ func (w walker) opened(f *os.File, path string) error {
 	if err := unix.Fstat(fd, &st); err != nil {
 		return err
 	}
+	id := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // narrower on macOS
 	if st.Mode&unix.S_IFMT == unix.S_IFREG {
 		if path == "." {
 			path = w.Name
 		}
-		id := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // narrower on macOS
 		if first, ok := w.names[id]; ok {
 			return w.each(header(tar.TypeLink, path, first, &st), nil)
 		} else if st.Nlink > 1 {
@@ -101,6 +112,11 @@ func (w walker) opened(f *os.File, path string) error {
 	if st.Mode&unix.S_IFMT != unix.S_IFDIR {
 		return nil // it was replaced just now
 	}
+	if w.Follow != nil && w.above[id] {
+		return nil
+	}
+	w.above[id] = true
+	defer delete(w.above, id)
 	if strings.Count(path, "/") > api.MaxFolderDepth {
 		return errTooDeep(path)
 	}
@@ -127,7 +143,7 @@ func (w walker) opened(f *os.File, path string) error {
 }
 
 func (w walker) entry(dir int, name, path string) error {
-	if err := w.ctx.Err(); err != nil {
+	if err := w.ctx.Err(); err != nil || w.Exclude.Match(path) {
 		return err
 	}
 	unreadable := func(err error) error { return fmt.Errorf("%.200q: %w", path, err) }
@@ -139,6 +155,16 @@ func (w walker) entry(dir int, name, path string) error {
 	case unix.S_IFIFO:
 		return w.each(header(tar.TypeFifo, path, "", &st), nil)
 	case unix.S_IFLNK:
+		if w.Follow != nil {
+			f, err := w.Follow(path)
+			if errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) {
+				return nil
+			} else if err != nil {
+				return unreadable(err)
+			}
+			defer f.Close()
+			return w.opened(f, path)
+		}
 		target, err := stage.Readlink(dir, name)
 		if err != nil {
 			return unreadable(err)

@@ -8,6 +8,7 @@ package box
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/berth/berth/api"
 )
@@ -81,6 +82,8 @@ type Spec struct {
 	Limits  api.SandboxLimit `json:"limits"`
 	// Transient has the sandbox stop by itself once it has no process and no connection to its keeper.
 	Transient bool `json:"transient,omitempty"`
+	// ExpiresAt, unless zero, is when the warden kills all inside.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	// Cell makes it a sandbox of one program, which cannot nest and is under Landlock. It has
 	// no sockets, its root is read-only, its /tmp is in memory, and it ends with the daemon.
 	Cell bool `json:"cell,omitempty"`

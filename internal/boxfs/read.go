@@ -83,15 +83,25 @@ func read(ctx context.Context, peer *wire.Peer, p api.ReadFileParams) (d api.Dow
 }
 
 func pack(ctx context.Context, peer *wire.Peer, p api.TarParams) (d api.Download, err error) {
+	exclude, err := archive.Compile(p.Exclude)
+	if err != nil {
+		return d, err
+	}
 	f, info, err := openContent(p.Path, unix.O_RDONLY)
 	if err != nil {
 		return d, err
 	}
 	d.Info = info
 	root := isRoot(f)
-	source := archive.Source{File: f, Name: info.Name, Hollow: func(path string, fd int) bool {
+	source := archive.Source{File: f, Name: info.Name, Exclude: exclude, Hollow: func(path string, fd int) bool {
 		return root && slices.Contains(mounted, strings.TrimPrefix(path, "./")) || isProc(fd)
 	}}
+	if p.FollowLinks {
+		source.Follow = func(link string) (*os.File, error) {
+			f, _, err := openContent(p.Path+"/"+link, unix.O_RDONLY)
+			return f, err
+		}
+	}
 	if p.Estimate {
 		if d.Estimate, err = source.Estimate(ctx); err != nil {
 			f.Close()

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -16,9 +14,6 @@ import (
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/wire"
 )
-
-// execTries allows for a sandbox that stops between being located and being reached.
-const execTries = 3
 
 func (a *app) sandboxExecCommands() []*cobra.Command {
 	var c runner.Command
@@ -59,29 +54,18 @@ func (a *app) exec(ctx context.Context, sandbox string, c runner.Command) error 
 	c.Umask = new(syscall.Umask(0))
 	syscall.Umask(*c.Umask)
 	c.Forward = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
-	for try := 1; ; try++ {
-		way, err := client.Do(ctx, a.client, api.SandboxLocate, api.SandboxTarget{Sandbox: sandbox})
-		if err != nil {
-			return err
-		}
-		env := map[string]string{}
-		for _, v := range way.Env {
-			name, value, _ := strings.Cut(string(v), "=")
-			env[name] = value
-		}
-		result, err := runner.Exec(ctx, way.Socket, c.In(way.Dir, env))
-		switch {
-		case errors.Is(err, runner.ErrUnreached) && try < execTries:
-		case err != nil:
-			return err
-		case result.TimedOut:
-			return exit{statusTimeout, wire.Errorf(wire.CodeDeadline, "timed out after %v, so the command and all that it started were killed", c.Timeout.Round(time.Microsecond))}
-		case result.Code != 0:
-			return exit{status: result.Code}
-		default:
-			return nil
-		}
+	result, err := runner.ExecAt(ctx, func() (api.SandboxLocation, error) {
+		return client.Do(ctx, a.client, api.SandboxLocate, api.SandboxTarget{Sandbox: sandbox})
+	}, c)
+	switch {
+	case err != nil:
+		return err
+	case result.TimedOut:
+		return exit{statusTimeout, wire.Errorf(wire.CodeDeadline, "timed out after %v, so the command and all that it started were killed", c.Timeout.Round(time.Microsecond))}
+	case result.Code != 0:
+		return exit{status: result.Code}
 	}
+	return nil
 }
 
 // lenientInput is standard input, which ends where it cannot be read, as under nohup.

@@ -41,6 +41,8 @@ type Command struct {
 	Timeout time.Duration
 	// Forward are signals of this process that go to the command's process group while it runs.
 	Forward []os.Signal
+	// Started, if set, is called once the program runs. No input or output moves until it returns.
+	Started func()
 }
 
 // In returns c as it runs in a sandbox that has this working folder and environment.
@@ -141,6 +143,9 @@ func (c Command) run(ctx context.Context, socket string, fail func(error)) (stat
 		return status, err
 	}
 
+	if c.Started != nil {
+		c.Started()
+	}
 	exited := make(chan struct{})
 	go r.forward(signals, exited)
 	go feed(ours[0], c.Stdin, fail)

@@ -69,7 +69,7 @@ func (s *Service) design(p api.SandboxCreateParams, env map[string]string, comma
 	}
 	r.Sandbox = api.Sandbox{
 		Name: p.Name, Cow: *o.Cow && p.Dir != "", Empty: p.Empty, Ephemeral: p.Ephemeral, Net: cmp.Or(o.Net, api.NetProxy),
-		Secrets: distinct(o.Secrets), MailTo: distinct(o.MailTo), Tools: distinct(o.Tools), Limits: o.SandboxLimit,
+		Secrets: distinct(o.Secrets), MailTo: distinct(o.MailTo), Tools: distinct(o.Tools), Limits: o.SandboxLimit, ExpiresAt: p.ExpiresAt.UTC(),
 	}
 	for _, rule := range o.Allow {
 		if rule, err = proxy.Normalize(rule); err != nil {

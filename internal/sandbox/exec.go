@@ -27,6 +27,7 @@ type wayIn struct {
 	keeper      *wire.Peer
 	socket, dir string
 	env         map[string]string
+	transient   bool // it would otherwise
 }
 
 func (s *Service) enter(ctx context.Context, ref string) (way wayIn, err error) {
@@ -45,7 +46,7 @@ func (s *Service) enterAs(ctx context.Context, r record) (way wayIn, err error) 
 	if way.env, err = s.environment(r); err != nil {
 		return way, err
 	}
-	way.dir = r.Dir
+	way.dir, way.transient = r.Dir, r.Session != ""
 	way.keeper, err = s.open(ctx, r.ID)
 	return way, err
 }
@@ -73,6 +74,9 @@ func (s *Service) reveal(ctx context.Context, p api.SandboxTarget) (api.SandboxL
 	}
 	go func() {
 		defer way.keeper.Close()
+		if !way.transient {
+			return
+		}
 		select {
 		case <-callerGone:
 		case <-way.keeper.Done():

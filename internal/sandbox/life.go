@@ -70,6 +70,9 @@ func (s *Service) locate(r record) (spec box.Spec, err error) {
 }
 
 func (s *Service) start(ctx context.Context, r record) error {
+	if r.Expired() {
+		return wire.Errorf(api.CodeConflict, "sandbox %s expired at %s; berth sandbox fork makes a new one with its files", r.Name, r.ExpiresAt.Format(time.RFC3339))
+	}
 	spec, err := s.locate(r)
 	if err != nil {
 		return err
@@ -99,7 +102,7 @@ func (s *Service) start(ctx context.Context, r record) error {
 		spec.Folders = append(spec.Folders, "/var/tmp", "/run")
 	}
 	spec.HostNet, spec.Network = r.Net == api.NetHost, r.network()
-	spec.Limits, spec.Transient = r.Limits, r.Session != ""
+	spec.Limits, spec.Transient, spec.ExpiresAt = r.Limits, r.Session != "", r.ExpiresAt
 	return warden.Start(ctx, spec)
 }
 

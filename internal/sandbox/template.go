@@ -121,6 +121,7 @@ func (s *Service) fork(ctx context.Context, p api.SandboxCopyParams) (api.Sandbo
 	err := s.seized(ctx, p.Sandbox, func(r record, _ *lease) error {
 		twin = r
 		twin.Name, twin.Session, twin.Ports, twin.Git, twin.Ephemeral = p.Name, "", nil, nil, false
+		twin.ExpiresAt = time.Time{}
 		return s.make(ctx, &twin, func(twin *record) error {
 			job := layer.Job{From: []string{s.dir(r.ID).Layer()}, To: s.dir(twin.ID).Layer()}
 			err := s.paused(ctx, r, func() error {

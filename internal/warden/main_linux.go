@@ -106,6 +106,11 @@ func (w *warden) start(spec box.Spec, fd int) error {
 	if err := lock(spec.Dir); err != nil {
 		return err
 	}
+	if !spec.ExpiresAt.IsZero() {
+		if err := at(spec.ExpiresAt, w.inside.kill); err != nil {
+			return err
+		}
+	}
 	if err := rootfs.Prepare(spec); err != nil {
 		return err
 	}

@@ -145,7 +145,7 @@ export interface Methods<O = never> {
     list(params: ManagedListParams, options?: O): Promise<Managed[]>;
     /** Returns the row for one of a plugin's declarations, if there is one. */
     get(params: ManagedRef, options?: O): Promise<Managed>;
-    /** Adds the row for one of a plugin's declarations, unless there is one. */
+    /** Adds the row for one of a plugin's declarations, unless there is one. Only the owner and that plugin may, as with managed.reset. */
     reconcile(params: ManagedParams, options?: O): Promise<Managed>;
     /** Gives that row the manifest's values again. It changes no command, sandbox, secret or folder. */
     reset(params: ManagedParams, options?: O): Promise<Managed>;
@@ -832,8 +832,8 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'label.remove': { permission: 'manage', changes: true },
   'managed.list': { permission: 'observe', changes: false },
   'managed.get': { permission: 'observe', changes: false },
-  'managed.reconcile': { permission: 'admin', changes: true },
-  'managed.reset': { permission: 'admin', changes: true },
+  'managed.reconcile': { permission: 'manage', changes: true },
+  'managed.reset': { permission: 'manage', changes: true },
   'managed.bind': { permission: 'admin', changes: true },
   'member.me': { permission: 'observe', changes: false },
   'member.add': { permission: 'access', changes: true },
@@ -3811,6 +3811,8 @@ export interface Sandbox {
   /** the plugins' tools that its sessions may use */
   tools?: string[];
   limits: SandboxLimit;
+  /** ExpiresAt is when its processes are killed, with or without a daemon. It never starts again. */
+  expiresAt?: string;
 }
 
 /** SandboxCreateParams describes a sandbox to make. */
@@ -3829,6 +3831,8 @@ export interface SandboxCreateParams {
   empty?: boolean;
   /** Ephemeral has it removed, with its sessions and their output, when this connection closes. */
   ephemeral?: boolean;
+  /** as in Sandbox */
+  expiresAt?: string;
   /** Cow gives it a copy of the working folder; false overrides config.toml. */
   cow?: boolean;
   mounts?: Mount[];
@@ -4040,6 +4044,10 @@ export interface TarParams {
   stream?: boolean;
   /** look through the folder first, for a progress bar */
   estimate?: boolean;
+  /** Exclude are patterns of what to leave out, as tar --exclude takes them. */
+  exclude?: string[];
+  /** FollowLinks packs what each link leads to, and leaves out those that lead nowhere or in a circle. */
+  followLinks?: boolean;
 }
 
 /** UntarParams names the folder to extract into, which is made if it is missing. */

@@ -1,0 +1,31 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/berth/berth/api"
+)
+
+// locateTries allows for a sandbox that stops between being located and being reached.
+const locateTries = 3
+
+// ExecAt is Exec in the sandbox that locate finds, with that sandbox's folder and environment under c's own.
+func ExecAt(ctx context.Context, locate func() (api.SandboxLocation, error), c Command) (Result, error) {
+	for try := 1; ; try++ {
+		way, err := locate()
+		if err != nil {
+			return Result{}, err
+		}
+		env := map[string]string{}
+		for _, v := range way.Env {
+			name, value, _ := strings.Cut(string(v), "=")
+			env[name] = value
+		}
+		result, err := Exec(ctx, way.Socket, c.In(way.Dir, env))
+		if !errors.Is(err, ErrUnreached) || try == locateTries {
+			return result, err
+		}
+	}
+}
