@@ -111,7 +111,7 @@ func (a *app) root() *cobra.Command {
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
 		{"Board:", a.boardCommands()},
-		{"Plugins:", []*cobra.Command{a.pluginCommand()}},
+		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.paperclipCommand()}},
 		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
