@@ -90,6 +90,7 @@ func (t table[T]) named(s *scope, alias string) ([]T, error) {
 	if t.alias == "" {
 		return nil, nil
 	}
+	t.order = "" // the index has its own
 	return t.page(s, is(t.alias, alias).and(cmp.Or(t.live, "1")), 2, 0)
 }
 
@@ -130,7 +131,8 @@ func (t table[T]) drop(s *scope, w where) error {
 // unused fails if any other row of the company has an id among its values.
 // It reads them all, which spares a list of what can refer to what.
 func (s *scope) unused(id string) error {
-	tables, err := store.All(s.q, store.Value[string], "SELECT tbl_name FROM sqlite_schema WHERE name GLOB 'board_*_by_company'")
+	tables, err := store.All(s.q, store.Value[string], "SELECT tbl_name FROM sqlite_schema WHERE name GLOB 'board_*_by_company'"+
+		" AND tbl_name NOT IN ('board_rulings', 'board_invites', 'board_restrictions')")
 	for _, name := range tables {
 		user, found, err := store.One(s.q, store.Value[string], "SELECT coalesce(doc->>'identifier', doc->>'name', doc->>'title', id) FROM "+name+
 			" WHERE company = ?1 AND id != ?2 AND instr(doc, json_quote(?2)) AND doc->>'status' IS NOT 'terminated' LIMIT 1", s.company.ID, id)
