@@ -46,19 +46,28 @@ type Grant struct {
 	// ID is the credential's.
 	ID     string
 	Caller dispatch.Caller
-	// Valid ends when the credential expires or is revoked.
+	// Valid ends when the credential expires or is revoked, or when what its member may do changes.
 	Valid context.Context
 }
 
 type credential struct {
 	api.Credential
 	hash  hash
-	valid context.Context
+	valid context.Context // nil until it is presented
 	end   context.CancelFunc
+}
+
+// Members knows the subjects other than the owner.
+type Members interface {
+	// CallerFor returns the caller that a member is now, and a context that ends when that changes.
+	CallerFor(id string) (_ dispatch.Caller, until context.Context, ok bool)
 }
 
 // A Keyring is the credentials of one database. It is safe for concurrent use.
 type Keyring struct {
+	// Members may be set before the first call. Without it, only the owner gets in.
+	Members Members
+
 	db *store.DB
 
 	mu   sync.Mutex
@@ -70,16 +79,19 @@ func Open(db *store.DB) (*Keyring, error) {
 	all, err := store.All(db, scan, "SELECT hash, id, kind, subject, created, used, expires FROM credentials")
 	k := &Keyring{db: db, held: map[hash]*credential{}}
 	for _, c := range all {
-		k.hold(c)
+		k.held[c.hash] = c
 	}
 	return k, err
 }
 
-func (k *Keyring) hold(c *credential) {
-	if k.held[c.hash] = c; c.ExpiresAt == nil {
-		c.valid, c.end = context.WithCancel(context.Background())
-	} else {
-		c.valid, c.end = context.WithDeadline(context.Background(), *c.ExpiresAt)
+// renew gives a credential a context that ends with until, unless it has one that has not ended.
+func (c *credential) renew(until context.Context) {
+	switch {
+	case c.valid != nil && c.valid.Err() == nil:
+	case c.ExpiresAt == nil:
+		c.valid, c.end = context.WithCancel(until)
+	default:
+		c.valid, c.end = context.WithDeadline(until, *c.ExpiresAt)
 	}
 }
 
@@ -87,39 +99,60 @@ func (k *Keyring) hold(c *credential) {
 func (c *credential) expired() bool { return c.ExpiresAt != nil && !time.Now().Before(*c.ExpiresAt) }
 
 // callerFor returns the caller that a credential's subject is now.
-func callerFor(subject string) (dispatch.Caller, bool) {
-	return dispatch.Owner, subject == dispatch.Owner.ID
+func (k *Keyring) callerFor(subject string) (_ dispatch.Caller, until context.Context, ok bool) {
+	if subject != dispatch.Owner.ID && k.Members != nil {
+		return k.Members.CallerFor(subject)
+	}
+	return dispatch.Owner, context.Background(), subject == dispatch.Owner.ID
 }
 
 // Issue makes a credential that stands for subject, and returns its secret.
 func (k *Keyring) Issue(kind, subject string) (secret string, _ api.Credential, _ error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.issue(kind, subject)
+	return k.issue(kind, known(subject))
+}
+
+// IssueTo is Issue for the subject that admit returns. What admit writes commits with the credential.
+func (k *Keyring) IssueTo(kind string, admit func(*store.Tx) (string, error)) (secret string, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	secret, _, err = k.issue(kind, admit)
+	return secret, err
+}
+
+func known(subject string) func(*store.Tx) (string, error) {
+	return func(*store.Tx) (string, error) { return subject, nil }
 }
 
 // issue removes spent in the same write, with those that have expired or must make way.
-func (k *Keyring) issue(kind, subject string, spent ...*credential) (string, api.Credential, error) {
+func (k *Keyring) issue(kind string, subject func(*store.Tx) (string, error), spent ...*credential) (string, api.Credential, error) {
 	secret, now := rand.Text()+rand.Text(), time.UnixMilli(time.Now().UnixMilli()).UTC()
 	c := &credential{hash: sha256.Sum256([]byte(secret))}
-	c.Credential = api.Credential{ID: strings.ToLower(rand.Text()[:10]), Kind: kind, Subject: subject, CreatedAt: now}
+	c.Credential = api.Credential{ID: strings.ToLower(rand.Text()[:10]), Kind: kind, CreatedAt: now}
 	if lifetime, ok := lifetimes[kind]; ok {
 		c.ExpiresAt = new(now.Add(lifetime))
 	}
 	spent = append(spent, k.where((*credential).expired)...)
-	if alike := k.where(func(c *credential) bool { return c.Kind == kind && !c.expired() }); len(alike) >= api.MaxCredentials {
-		spent = append(spent, slices.MinFunc(alike, func(a, b *credential) int {
-			return cmp.Compare(millis(a.UsedAt), millis(b.UsedAt)) // the oldest of those never used, if there is one
-		}))
-	}
-	err := k.remove(spent, func(tx *store.Tx) error {
-		_, err := tx.Exec("INSERT INTO credentials VALUES (?, ?, ?, ?, ?, 0, ?)", c.hash[:], c.ID, kind, subject, now.UnixMilli(), millis(c.ExpiresAt))
+	err := k.remove(&spent, func(tx *store.Tx) (err error) {
+		if c.Subject, err = subject(tx); err != nil {
+			return err
+		}
+		alike := k.where(func(other *credential) bool {
+			return other.Kind == kind && other.Subject == c.Subject && !other.expired()
+		})
+		if len(alike) >= api.MaxCredentials {
+			spent = append(spent, slices.MinFunc(alike, func(a, b *credential) int {
+				return cmp.Compare(millis(a.UsedAt), millis(b.UsedAt)) // the oldest of those never used, if there is one
+			}))
+		}
+		_, err = tx.Exec("INSERT INTO credentials VALUES (?, ?, ?, ?, ?, 0, ?)", c.hash[:], c.ID, kind, c.Subject, now.UnixMilli(), millis(c.ExpiresAt))
 		return err
 	})
 	if err != nil {
 		return "", api.Credential{}, err
 	}
-	k.hold(c)
+	k.held[c.hash] = c
 	return secret, c.Credential, nil
 }
 
@@ -129,7 +162,7 @@ func (k *Keyring) Redeem(link string) (cookie string, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if c := k.find(api.CredentialLink, link); c != nil {
-		cookie, _, err = k.issue(api.CredentialCookie, c.Subject, c)
+		cookie, _, err = k.issue(api.CredentialCookie, known(c.Subject), c)
 	}
 	return cookie, err
 }
@@ -142,7 +175,7 @@ func (k *Keyring) Check(kind, secret string) (Grant, bool) {
 	if c == nil {
 		return Grant{}, false
 	}
-	caller, ok := callerFor(c.Subject)
+	caller, until, ok := k.callerFor(c.Subject)
 	if !ok {
 		return Grant{}, false
 	}
@@ -155,6 +188,7 @@ func (k *Keyring) Check(kind, secret string) (Grant, bool) {
 			slog.Warn("cannot record the use of a credential", "error", err)
 		}
 	}
+	c.renew(until)
 	return Grant{c.ID, caller, c.valid}, true
 }
 
@@ -181,25 +215,29 @@ func (k *Keyring) Revoke(ctx context.Context, p api.WebRevokeParams) ([]api.Cred
 		return nil, wire.Errorf(api.CodeNotFound, "no credential has that id; berth web status lists them") // it may be a secret
 	}
 	revoked := describe(named)
-	return revoked, k.remove(named, func(tx *store.Tx) error { return dispatch.From(ctx).Op.Finish(tx, revoked) })
+	return revoked, k.remove(&named, func(tx *store.Tx) error { return dispatch.From(ctx).Op.Finish(tx, revoked) })
 }
 
-// remove deletes credentials in one write with also, and then ends their grants.
-func (k *Keyring) remove(gone []*credential, also func(*store.Tx) error) error {
+// remove deletes credentials in one write with first, which may add to them, and then ends their grants.
+func (k *Keyring) remove(gone *[]*credential, first func(*store.Tx) error) error {
 	err := k.db.Write(func(tx *store.Tx) error {
-		for _, c := range gone {
+		if err := first(tx); err != nil {
+			return err
+		}
+		for _, c := range *gone {
 			if _, err := tx.Exec("DELETE FROM credentials WHERE hash = ?", c.hash[:]); err != nil {
 				return err
 			}
 		}
-		return also(tx)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, c := range gone {
-		delete(k.held, c.hash)
-		c.end()
+	for _, c := range *gone {
+		if delete(k.held, c.hash); c.end != nil {
+			c.end()
+		}
 	}
 	return nil
 }

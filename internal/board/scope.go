@@ -53,6 +53,9 @@ func (b *Board) enter(caller dispatch.Caller, named string) (*scope, error) {
 		s.confined = &agent
 		return s, err
 	}
+	if caller.Member != nil { // its credential was checked
+		return s, nil
+	}
 	return s, s.checkActor()
 }
 
@@ -98,21 +101,15 @@ func (s *scope) checkActor() error {
 	return nil
 }
 
-// person returns the user id of an active member.
-func (s *scope) person(ref string) (string, error) {
-	if ref != api.Owner {
-		return "", wire.Errorf(api.CodeNotFound, "%.80q is no active member of the company", ref)
-	}
-	return ref, nil
-}
-
 // write runs change as one transaction.
 func (s *scope) write(change func() error) error {
-	return s.db.Write(func(tx *store.Tx) error {
+	err := s.db.Write(func(tx *store.Tx) error {
 		s.q, s.tx, s.now = tx, tx, now()
 		defer func() { s.q, s.tx = s.db, nil }()
 		return change()
 	})
+	s.keepDenial(err)
+	return err
 }
 
 // emit logs an event in Paperclip's shape.

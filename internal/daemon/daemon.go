@@ -67,11 +67,6 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 
 	log := events.New(db)
 	table := dispatch.New(db)
-	sessions, stopServices, err := startServices(h, db, log, table)
-	defer stopServices()
-	if err != nil {
-		return err
-	}
 	dispatch.Bind(table, api.EventsList, log.List)
 	dispatch.Bind(table, api.EventsRecent, log.Recent)
 	dispatch.Bind(table, api.DaemonStatus, func(context.Context, api.Empty) (api.Daemon, error) {
@@ -83,6 +78,11 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 	})
 
 	door, err := web.New(db, table)
+	if err != nil {
+		return err
+	}
+	sessions, stopServices, err := startServices(h, db, log, table, door)
+	defer stopServices()
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func Confined(session, sandbox string) Caller {
 // A Handler implements a method.
 type Handler[P, R any] = func(context.Context, P) (R, error)
 
-// A Guard serves a confined caller in place of a method's handler, which it may call.
+// A Guard serves a confined caller, or a member, in place of a method's handler, which it may call.
 type Guard[P, R any] func(ctx context.Context, p P, handle Handler[P, R]) (R, error)
 
 // Admit opens m to confined callers: through guard, or if that is nil, as it is.
@@ -28,6 +28,9 @@ func (t *Table) Serve(ctx context.Context, caller Caller, req *wire.Request) (_ 
 	defer func() {
 		if err != nil {
 			t.failures.Add(1)
+		}
+		if caller.Member != nil && wire.CodeOf(err) == api.CodeForbidden {
+			caller.Member.Refused(req.Method, err)
 		}
 	}()
 	if _, open := t.admitted[req.Method]; caller.Sandbox != "" && !open && t.handlers[req.Method] != nil {

@@ -31,6 +31,8 @@ type Caller struct {
 	Company string
 	// Actor is who its changes on the board are by; nil for the owner and for sessions.
 	Actor *api.Actor
+	// Member is set for a person or an outside agent that was invited to Company.
+	Member *Member
 }
 
 // Owner is the user who owns the home.
@@ -59,6 +61,7 @@ type Table struct {
 	handlers map[string]handler
 	replays  map[string]func(json.RawMessage) (any, error)
 	admitted map[string]any // for each method that confined callers may call, its Guard
+	shared   map[string]share
 	masks    map[string]func(any) (any, error)
 	running  turns.Locks[opKey]
 
@@ -70,7 +73,7 @@ type handler func(ctx context.Context, caller Caller, req *wire.Request) (any, e
 // New returns an empty table that records operations in db.
 func New(db *store.DB) *Table {
 	return &Table{
-		db: db, handlers: map[string]handler{}, admitted: map[string]any{},
+		db: db, handlers: map[string]handler{}, admitted: map[string]any{}, shared: map[string]share{},
 		replays: map[string]func(json.RawMessage) (any, error){}, masks: map[string]func(any) (any, error){},
 	}
 }
@@ -82,8 +85,8 @@ func (t *Table) Counts() (calls, failures int64) { return t.calls.Load(), t.fail
 // have passed their Validate method, from callers that have m's permission.
 func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P) (R, error)) {
 	t.handlers[m.Name] = func(ctx context.Context, caller Caller, req *wire.Request) (any, error) {
-		if !caller.May(m.Permission) {
-			return nil, wire.Errorf(api.CodeForbidden, "%s needs the %s permission", m.Name, m.Permission)
+		if err := t.Permit(caller, m.Spec); err != nil {
+			return nil, err
 		}
 		var params P
 		if err := decode(req.Params, &params); err != nil {
@@ -91,7 +94,7 @@ func Bind[P, R any](t *Table, m api.Method[P, R], handle func(context.Context, P
 		}
 		run := func(op *Op) (any, error) {
 			ctx := context.WithValue(ctx, callKey{}, Call{caller, req.Peer, op})
-			if guard, _ := t.admitted[m.Name].(Guard[P, R]); guard != nil && caller.Sandbox != "" {
+			if guard, _ := t.guardOf(caller, m.Name).(Guard[P, R]); guard != nil {
 				return guard(ctx, params, handle)
 			}
 			return handle(ctx, params)

@@ -92,6 +92,7 @@ func page(w http.ResponseWriter, status int, title, body string) {
 <style>
 body { font: 15px/1.6 system-ui, sans-serif; max-width: 30rem; margin: 22vh auto 0; padding: 0 1.5rem }
 h1 { font-size: 1.25rem }
+input, button { font: inherit; padding: 0.3em 0.7em }
 code { background: #8882; border-radius: 4px; padding: 0.1em 0.35em; white-space: nowrap }
 </style>
 <h1>%s</h1>

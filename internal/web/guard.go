@@ -36,6 +36,7 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc(pagesPath+"{token}/{file...}", s.pluginPage)
 	s.routePluginCalls(mux)
 	mux.HandleFunc("/signin", s.signIn)
+	mux.HandleFunc("/join", s.join)
 	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, map[string]bool{"ok": true}) })
 	mux.HandleFunc("/", s.static)
 
@@ -128,7 +129,7 @@ func (s *server) authenticate(r *http.Request) (access.Grant, error) {
 	if err := s.failures.add(r.RemoteAddr); err != nil {
 		return access.Grant{}, err
 	}
-	return access.Grant{}, wire.Errorf(codeUnauthorized, "the %s is wrong, has expired or was revoked; berth web makes a new one", kind)
+	return access.Grant{}, wire.Errorf(codeUnauthorized, "the %s is wrong, has expired or was revoked, or its member is not active; berth web or an invite makes a new one", kind)
 }
 
 // tokens returns the request's token, if it has one.

@@ -33,6 +33,7 @@ type server struct {
 	site     site
 	table    *dispatch.Table
 	keys     *access.Keyring
+	members  Members
 	failures attempts
 	files    sync.Map // of *file, by path
 	listener *boundedListener
@@ -56,7 +57,7 @@ func (s *Service) listen(settings api.WebSettings) (*server, error) {
 	}
 	ctx, hangUp := context.WithCancel(context.Background())
 	srv := &server{
-		site: newSite(settings, tcp.Addr(), certificate), table: s.table, keys: s.keys,
+		site: newSite(settings, tcp.Addr(), certificate), table: s.table, keys: s.keys, members: s.members,
 		listener: &boundedListener{Listener: tcp}, hangUp: hangUp,
 	}
 	var listener net.Listener = srv.listener

@@ -39,11 +39,12 @@ type memory struct {
 
 // A Service starts and stops the listener.
 type Service struct {
-	db     *store.DB
-	table  *dispatch.Table
-	keys   *access.Keyring
-	memory *store.Cell[memory]
-	work   sync.WaitGroup
+	db      *store.DB
+	table   *dispatch.Table
+	keys    *access.Keyring
+	members Members
+	memory  *store.Cell[memory]
+	work    sync.WaitGroup
 
 	mu      sync.Mutex
 	current *server // nil unless it listens
@@ -68,6 +69,19 @@ func New(db *store.DB, table *dispatch.Table) (*Service, error) {
 	dispatch.Bind(table, api.WebStop, s.stop)
 	dispatch.Bind(table, api.WebRevoke, keys.Revoke)
 	return s, nil
+}
+
+// SetMembers lets the companies' members in. Call it before Resume.
+func (s *Service) SetMembers(members Members) { s.members, s.keys.Members = members, members }
+
+// Origin returns where users are sent, or "" while nothing listens.
+func (s *Service) Origin() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return ""
+	}
+	return s.current.site.origin()
 }
 
 // Resume listens as the last daemon did. Call it once the table is complete.
