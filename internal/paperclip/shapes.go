@@ -95,6 +95,13 @@ func Project(b Board, p api.Project) (object, error) {
 
 // Agent returns an agent in Paperclip's shape, which has nothing of its command line, instructions, sandbox or secrets.
 func Agent(b Board, a api.Agent) (object, error) {
+	if a.RunsAs != nil {
+		local, err := Do(b, api.AgentShow, api.RowRef{ID: *a.RunsAs})
+		if err != nil {
+			return nil, err
+		}
+		a.Kind, a.Command = local.Kind, local.Command
+	}
 	kind, adapter := a.Kind, "process"
 	if kind == "" && len(a.Command) > 0 {
 		kind = filepath.Base(a.Command[0])
