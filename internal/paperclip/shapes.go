@@ -102,9 +102,19 @@ func Agent(b Board, a api.Agent) (object, error) {
 		}
 		a.Kind, a.Command = local.Kind, local.Command
 	}
-	kind, adapter := a.Kind, "process"
-	if kind == "" && len(a.Command) > 0 {
-		kind = filepath.Base(a.Command[0])
+	local := a
+	if a.RunsAs != nil {
+		var err error
+		if local, err = Do(b, api.AgentShow, api.RowRef{ID: *a.RunsAs}); err != nil {
+			return nil, err
+		}
+	}
+	if a.PauseReason != nil && *a.PauseReason != "manual" { // berth's own reasons are prose
+		a.PauseReason = new("system")
+	}
+	kind, adapter := local.Kind, "process"
+	if kind == "" && len(local.Command) > 0 {
+		kind = filepath.Base(local.Command[0])
 	}
 	if kind == "claude" || kind == "codex" {
 		adapter = kind + "_local"

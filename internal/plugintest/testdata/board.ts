@@ -42,7 +42,7 @@ function direct(method: string, params: Fields): Promise<unknown> {
 function call(ctx: unknown, method: string, params: Fields): unknown {
   const run = method.split('.').reduce((part, name) => (part as Fields | undefined)?.[name], ctx);
   if (typeof run !== 'function') throw new Error(`this SDK has no ${method}`);
-  const all = { ...(params.patch as Fields), ...params, actor: params, onEvent: (event: AgentSessionEvent) => sessionEvents.push(event) };
+  const all = { ...(params.patch as Fields), actor: params, ...params, onEvent: (event: AgentSessionEvent) => sessionEvents.push(event) };
   const names = /\(([^)]*)\)/.exec(String(run))?.[1]?.match(/[a-z]+/gi) ?? [];
   const isBag = (name: string): boolean => /^(input|opts|options|query|entry|actor|overrides|patch)$/.test(name);
   return (run as (...args: unknown[]) => unknown)(...names.map((name) => (name in params || !isBag(name) ? params[name] : all)));
