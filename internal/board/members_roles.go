@@ -26,7 +26,7 @@ func leastRole(p api.Permission) string {
 		return api.RoleViewer
 	case api.PermWork:
 		return api.RoleAgent
-	case api.PermControl:
+	case api.PermControl, api.PermDecide:
 		return api.RoleOperator
 	case api.PermManage, api.PermAccess:
 		return api.RoleAdmin

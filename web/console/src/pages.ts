@@ -1,6 +1,8 @@
 // Every page, for the router, the navigation and its keys. All but the first are fetched when they are first shown.
+import type { MethodName } from '@berth/sdk';
 import { Box, Building2, Columns3, LayoutGrid, Mail, Puzzle, Rows3, Settings, type LucideIcon } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
+import { can } from './lib/me.ts';
 import { SessionsPage } from './pages/sessions/SessionsPage.tsx';
 import { SessionCounts, UnreadCount } from './shell/counts.tsx';
 
@@ -14,6 +16,8 @@ export interface PageEntry {
   under?: string;
   /** The rest of its routes names rows of one company, so choosing another leads back to its start. */
   ofCompany?: boolean;
+  /** It is only for those who may call this. */
+  needs?: MethodName;
 }
 
 export const pages: PageEntry[] = [
@@ -39,16 +43,16 @@ export const pages: PageEntry[] = [
     View: lazy(async () => ({ default: (await import('./pages/grid/GridPage.tsx')).GridPage })),
   },
   {
-    name: 'mail', nav: { label: 'Mail', icon: Mail, key: 'm', Count: UnreadCount },
+    name: 'mail', needs: 'mail.list', nav: { label: 'Mail', icon: Mail, key: 'm', Count: UnreadCount },
     View: lazy(async () => ({ default: (await import('./pages/mail/MailPage.tsx')).MailPage })),
   },
   {
-    name: 'sandboxes', nav: { label: 'Sandboxes', icon: Box, key: 'b' },
+    name: 'sandboxes', needs: 'sandbox.list', nav: { label: 'Sandboxes', icon: Box, key: 'b' },
     View: lazy(async () => ({ default: (await import('./pages/sandboxes/SandboxesPage.tsx')).SandboxesPage })),
   },
   { name: 'app', View: lazy(async () => ({ default: (await import('./plugins/AppPage.tsx')).AppPage })) },
   {
-    name: 'plugins', nav: { label: 'Plugins', icon: Puzzle, key: 'p' },
+    name: 'plugins', needs: 'plugin.list', nav: { label: 'Plugins', icon: Puzzle, key: 'p' },
     View: lazy(async () => ({ default: (await import('./pages/plugins/PluginsPage.tsx')).PluginsPage })),
   },
   {
@@ -56,3 +60,6 @@ export const pages: PageEntry[] = [
     View: lazy(async () => ({ default: (await import('./pages/settings/SettingsPage.tsx')).SettingsPage })),
   },
 ];
+
+/** The pages that whoever is signed in can use. */
+export const openPages = (): PageEntry[] => pages.filter(({ needs }) => !needs || can(needs));

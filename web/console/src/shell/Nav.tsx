@@ -3,7 +3,7 @@ import { Bell, Keyboard } from 'lucide-react';
 import { needs } from '../lib/needs.ts';
 import { href } from '../lib/router.ts';
 import { useStore } from '../lib/store.ts';
-import { pages } from '../pages.ts';
+import { openPages } from '../pages.ts';
 import { DashboardLink, phone, PluginSidebar } from '../plugins/Sidebar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { notifications, setNotifications } from './announce.ts';
@@ -19,7 +19,7 @@ export function Nav({ current, onHelp }: { current?: string; onHelp: () => void 
       <a className="brand row" href={href()}><img src="/icon.svg" alt="" width={22} height={22} />berth</a>
       <nav aria-label="Pages">
         <CompanyPicker />
-        {pages.map(({ name, nav }) => nav && (
+        {openPages().map(({ name, nav }) => nav && (
           <a key={name} href={href(name)} aria-current={name === current ? 'page' : undefined}>
             <nav.icon />
             <span className="grow">{nav.label}</span>

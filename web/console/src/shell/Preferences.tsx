@@ -1,6 +1,7 @@
 // What belongs to this browser, rather than to the daemon.
 import { Bell, BellOff, LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { me } from '../lib/me.ts';
 import { useStore } from '../lib/store.ts';
 import { Button } from '../ui/Button.tsx';
 import { notifications, setNotifications } from './announce.ts';
@@ -23,6 +24,10 @@ async function signOut(): Promise<void> {
 export function Preferences() {
   const chosen = useStore(theme);
   const state = useStore(notifications);
+  const member = useStore(me)?.member;
+  const back = member && member.principalId !== 'owner'
+    ? `As ${member.name}, with the role ${member.membershipRole}. To come back after signing out, you need a new invite.`
+    : 'To come back after signing out, run berth web.';
   return (
     <div className="card preferences">
       <Preference name="Theme" hint="Terminals follow it too.">
@@ -34,7 +39,7 @@ export function Preferences() {
         <Button icon={state === 'on' ? BellOff : Bell} disabled={state === 'denied' || state === 'unsupported'}
           onClick={() => setNotifications(state !== 'on')}>{state === 'on' ? 'Turn off' : 'Turn on'}</Button>
       </Preference>
-      <Preference name="Signed in" hint="To come back after signing out, run berth web.">
+      <Preference name="Signed in" hint={back}>
         <Button icon={LogOut} onClick={signOut}>Sign out</Button>
       </Preference>
     </div>

@@ -1,7 +1,7 @@
 // The keyboard. On any page, j and k move among the elements with data-item, and / goes to the search field.
 import { useEffect } from 'react';
 import { go } from '../lib/router.ts';
-import { pages } from '../pages.ts';
+import { openPages } from '../pages.ts';
 
 /** Terminals, fields and dialogs keep every key. */
 const keepsKeys = 'input, textarea, select, [contenteditable], dialog, .xterm';
@@ -34,7 +34,7 @@ export function useKeys(actions: Record<string, () => void>): void {
       const afterG = previous === 'g';
       previous = afterG ? '' : key;
       if (afterG) {
-        const page = pages.find((one) => one.nav?.key === key);
+        const page = openPages().find((one) => one.nav?.key === key);
         if (page) go(page.name);
         return page !== undefined;
       }

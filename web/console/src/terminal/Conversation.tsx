@@ -3,6 +3,7 @@ import type { Session } from '@berth/sdk';
 import { MessagesSquare } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { berth } from '../lib/berth.ts';
+import { useCan } from '../lib/me.ts';
 import { useCall } from '../lib/query.ts';
 import { Age } from '../ui/Age.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -16,6 +17,7 @@ const speakers: Record<string, string> = { user: 'You', assistant: 'Agent', mail
 
 export function Conversation({ session }: { session: Session }) {
   const [raw, setRaw] = useState(false);
+  const prompts = useCan()('agent.prompt') && session.status === 'running';
   async function prompt(text: string) {
     await berth.call('agent.prompt', { session: session.id, text });
     if (session.activity !== 'idle') toast('Queued. The agent gets it when it is next idle.');
@@ -24,7 +26,7 @@ export function Conversation({ session }: { session: Session }) {
   return (
     <div className="term">
       {raw ? <Output session={session} /> : <Entries session={session} />}
-      {session.status === 'running' ? <Composer name="Prompt the agent" send={prompt}>{toggle}</Composer> : <div className="term-composer">{toggle}</div>}
+      {prompts ? <Composer name="Prompt the agent" send={prompt}>{toggle}</Composer> : <div className="term-composer">{toggle}</div>}
     </div>
   );
 }

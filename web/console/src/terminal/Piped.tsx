@@ -2,6 +2,7 @@
 import type { Session } from '@berth/sdk';
 import { useEffect, useRef, useState } from 'react';
 import { berth } from '../lib/berth.ts';
+import { useCan } from '../lib/me.ts';
 import { label } from '../lib/sessions.ts';
 import { Button } from '../ui/Button.tsx';
 import { Composer } from './Composer.tsx';
@@ -11,11 +12,12 @@ import { FeedNotice } from './FeedNotice.tsx';
 import { tail } from './tail.ts';
 
 export function Piped({ session }: { session: Session }) {
+  const can = useCan();
   const target = { session: session.id };
   return (
     <div className="term">
       <Output session={session} />
-      {session.status === 'running' && (
+      {session.status === 'running' && can('session.type') && (
         <Composer name="A line for stdin" send={(text) => berth.call('session.type', { ...target, text, enter: true })}>
           <Button title="Close stdin" onClick={() => berth.call('session.type', { ...target, eof: true })}>End input</Button>
           <Button title="Send SIGINT" onClick={() => berth.call('session.signal', { ...target, signal: 'INT', group: true })}>Interrupt</Button>

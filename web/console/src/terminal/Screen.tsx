@@ -8,13 +8,13 @@ import { FeedNotice } from './FeedNotice.tsx';
 import { PhoneKeys } from './PhoneKeys.tsx';
 import { Viewer } from './viewer.ts';
 
-export function Screen({ session, watch }: { session: Session; watch: boolean }) {
+export function Screen({ session, watch, readOnly }: { session: Session; watch: boolean; readOnly: boolean }) {
   const box = useRef<HTMLDivElement>(null);
   const [viewer, setViewer] = useState<Viewer>();
 
   const open = useEffectEvent((element: HTMLElement, signal: AbortSignal) => {
     const display = new Display(element, signal);
-    const viewer = new Viewer(display, session, !watch, signal);
+    const viewer = new Viewer(display, session, !watch, signal, readOnly);
     const keyboard = display.term.textarea;
     // A phone's keyboard would cover half of what the user came to read.
     if (!watch && !matchMedia('(pointer: coarse)').matches) display.term.focus();
@@ -42,13 +42,15 @@ export function Screen({ session, watch }: { session: Session; watch: boolean })
       {viewer && <FeedNotice feed={viewer.feed} />}
       {session.status === 'running' && <>
         <div className="term-hint muted">{viewer && <Hint viewer={viewer} />}</div>
-        <PhoneKeys viewer={viewer} />
+        {!readOnly && <PhoneKeys viewer={viewer} />}
       </>}
     </div>
   );
 }
 
 function Hint({ viewer }: { viewer: Viewer }) {
-  if (!useStore(viewer.driving)) return <span>Shown at another viewer’s size. Click or type to fit it here.</span>;
+  const driving = useStore(viewer.driving);
+  if (viewer.readOnly) return <span>You can watch this terminal, but not type in it.</span>;
+  if (!driving) return <span>Shown at another viewer’s size. Click or type to fit it here.</span>;
   return <><span><kbd>Ctrl-\</kbd> leave</span><span><kbd>Ctrl-Shift-C</kbd> copy</span><span><kbd>Ctrl-Shift-V</kbd> paste</span></>;
 }

@@ -28,6 +28,8 @@ export class Viewer {
   /** Whether the next character is sent as with Ctrl held. */
   readonly ctrl = new Store(false);
   readonly display: Display;
+  /** It only ever watches, and has no input. */
+  readonly readOnly: boolean;
   #session: Session;
   /** The sizes that this viewer has asked for. Any other one is another viewer's doing. */
   readonly #asked = new Set<string>();
@@ -40,7 +42,8 @@ export class Viewer {
   #interrupt?: { at: number; bytes: number };
   #skipping = false;
 
-  constructor(display: Display, session: Session, driving: boolean, life: AbortSignal) {
+  constructor(display: Display, session: Session, driving: boolean, life: AbortSignal, readOnly: boolean) {
+    this.readOnly = readOnly;
     this.display = display;
     this.#session = session;
     this.driving = new Store(driving);
@@ -67,7 +70,7 @@ export class Viewer {
   }
 
   drive(driving: boolean): void {
-    if (driving === this.driving.get()) return;
+    if (this.readOnly || driving === this.driving.get()) return;
     this.driving.set(driving);
     this.#asked.clear();
     this.feed.restart(); // the viewer that attached last sets the size, and a repaint suits the new one
@@ -75,7 +78,7 @@ export class Viewer {
 
   /** Sizes the display, and describes it for the holder. */
   #view(): Omit<Params<'session.view'>, 'session' | 'viewer'> {
-    if (!this.driving.get() && this.#session.status === 'running') {
+    if (this.readOnly || (!this.driving.get() && this.#session.status === 'running')) {
       this.display.shrinkTo(this.#session);
       return {};
     }
@@ -99,14 +102,14 @@ export class Viewer {
     this.#interrupt = undefined;
     if (isLost(this.#session)) return this.#showRemains(signal, opened);
     // What is typed from here on waits in the stream, and is lost with it. Nothing is ever sent twice.
-    const input = (this.#input = wire.openOutboundStream({}));
+    const input = (this.#input = this.readOnly ? undefined : wire.openOutboundStream({}));
     const close = () => {
-      void this.#sent.then(() => input.fail());
+      void this.#sent.then(() => input?.fail());
       if (this.#input === input) this.#input = this.#id = undefined;
     };
     signal.addEventListener('abort', close);
     try {
-      const params = { session: this.#session.id, input: Number(input.streamId), maxScrollback, ...this.#view() };
+      const params = { session: this.#session.id, input: input && Number(input.streamId), maxScrollback, ...this.#view() };
       const { viewer, stdout } = (await wire.call('session.attach', params)) as Attachment; // not aborted, or its stream would leak
       if (!signal.aborted) {
         this.#id = viewer;

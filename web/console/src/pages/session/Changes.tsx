@@ -3,6 +3,7 @@ import type { Diff, Event, Session } from '@berth/sdk';
 import { FileCheck, GitBranch, GitMerge, RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import { berth } from '../../lib/berth.ts';
+import { can } from '../../lib/me.ts';
 import { useCall, useLoad } from '../../lib/query.ts';
 import { href } from '../../lib/router.ts';
 import { label } from '../../lib/sessions.ts';
@@ -30,7 +31,7 @@ export function Changes({ session }: { session: Session }) {
   return (
     <Note icon={GitBranch} title="This session has no branch of its own">
       <p>Launch one with a worktree, or with <code>berth run --worktree</code>, to read and merge its changes here.</p>
-      {session.sandboxId && <CopyLink sandbox={session.sandboxId} />}
+      {session.sandboxId && can('sandbox.show') && <CopyLink sandbox={session.sandboxId} />}
     </Note>
   );
 }
@@ -59,7 +60,7 @@ function Worktree({ session }: { session: Session }) {
                 <Counts added={sum('added')} deleted={sum('deleted')} />
                 <span className="muted clip grow">against <code>{diff.base}</code></span>
                 <Button icon={RefreshCw} title="Refresh" onClick={changes.reload} />
-                <Button icon={GitMerge} kind="primary" disabled={count === 0} onClick={() => setMerging(true)}>Merge</Button>
+                {can('worktree.merge') && <Button icon={GitMerge} kind="primary" disabled={count === 0} onClick={() => setMerging(true)}>Merge</Button>}
               </div>
               {count === 0 && <Note icon={FileCheck} title="No changes"><p>The worktree has nothing that {diff.base} lacks.</p></Note>}
               {cut && <p className="card padded">The patch is over 4 MiB, so only its start is here. <code>berth diff {label(session)}</code> prints it all.</p>}

@@ -1,7 +1,8 @@
 // One session: what it is, what it waits for, and a tab for each way to look at it.
-import type { Session } from '@berth/sdk';
+import type { MethodName, Session } from '@berth/sdk';
 import { Box, Folder, GitBranch, SearchX, SquareChevronRight } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { useCan } from '../../lib/me.ts';
 import { href } from '../../lib/router.ts';
 import { label, useSessions } from '../../lib/sessions.ts';
 import { joinWords } from '../../lib/words.ts';
@@ -24,23 +25,26 @@ interface Tab {
   View: ComponentType<{ session: Session }>;
   /** It fills the page, and does its own scrolling. */
   full?: boolean;
+  needs?: MethodName;
 }
 
 const terminal: Tab = { name: 'terminal', title: 'Terminal', View: Terminal, full: true };
-const tabs: Tab[] = [
+const allTabs: Tab[] = [
   terminal,
   { name: 'diff', title: 'Diff', View: Changes },
-  { name: 'mail', title: 'Mail', View: SessionMail, full: true },
+  { name: 'mail', title: 'Mail', View: SessionMail, full: true, needs: 'mail.list' },
   { name: 'processes', title: 'Processes', View: Processes },
   { name: 'events', title: 'Events', View: Events },
 ];
 
 export function SessionPage({ route: [wanted, tabName] }: { route: string[] }) {
+  const can = useCan();
+  const tabs = allTabs.filter(({ needs }) => !needs || can(needs));
   return (
     <Await of={useSessions()} what="the session">
       {(all) => {
         const session = all.find((one) => one.id === wanted) ?? all.findLast((one) => one.name === wanted);
-        if (session) return <Found key={session.id} session={session} tab={tabs.find((one) => one.name === tabName) ?? terminal} />;
+        if (session) return <Found key={session.id} session={session} tabs={tabs} tab={tabs.find((one) => one.name === tabName) ?? terminal} />;
         return (
           <div className="session-missing">
             <Note icon={SearchX} title="There is no such session">
@@ -54,7 +58,8 @@ export function SessionPage({ route: [wanted, tabName] }: { route: string[] }) {
   );
 }
 
-function Found({ session, tab }: { session: Session; tab: Tab }) {
+function Found({ session, tabs, tab }: { session: Session; tabs: Tab[]; tab: Tab }) {
+  const can = useCan();
   const command = joinWords(session.command);
   const beside = <><StatusBadge session={session} /><span className="muted"><Age since={standing(session).since} /></span></>;
   return (
@@ -66,7 +71,7 @@ function Found({ session, tab }: { session: Session; tab: Tab }) {
           {session.branch
             ? <span className="row" title={session.worktree}><GitBranch /><span className="clip">{session.branch}</span></span>
             : <span className="row" title={session.cwd}><Folder /><span className="clip">{session.cwd}</span></span>}
-          {session.sandboxId && (
+          {session.sandboxId && can('sandbox.show') && (
             <a className="row link" href={href('sandboxes', session.sandboxId)} title="Its sandbox">
               <Box /><span className="clip">{session.sandbox || 'sandbox'}</span>
             </a>

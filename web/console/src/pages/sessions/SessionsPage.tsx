@@ -2,6 +2,7 @@
 import type { Session } from '@berth/sdk';
 import { CircleCheck, Plus, Rows3, Search, SearchX } from 'lucide-react';
 import { Fragment, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useCan } from '../../lib/me.ts';
 import { needs } from '../../lib/needs.ts';
 import { useSessions } from '../../lib/sessions.ts';
 import { Store, useStore } from '../../lib/store.ts';
@@ -30,6 +31,7 @@ function searchKey(event: KeyboardEvent<HTMLInputElement>) {
 
 export function SessionsPage() {
   const text = useStore(search);
+  const launches = useCan()('session.run');
   const actions = (
     <>
       <label className="search">
@@ -37,17 +39,19 @@ export function SessionsPage() {
         <input type="search" aria-label="Search sessions" placeholder="Search" value={text} autoCapitalize="off" spellCheck={false}
           onChange={(event) => search.set(event.target.value)} onKeyDown={searchKey} />
       </label>
-      <Button kind="primary" icon={Plus} aria-label="New session" onClick={openLaunch}><span className="wide-only">New session</span></Button>
+      {launches && (
+        <Button kind="primary" icon={Plus} aria-label="New session" onClick={openLaunch}><span className="wide-only">New session</span></Button>
+      )}
     </>
   );
   return (
     <Page title="Sessions" actions={actions}>
-      <Await of={useSessions()} what="the sessions">{(all) => <List all={all} text={text} />}</Await>
+      <Await of={useSessions()} what="the sessions">{(all) => <List all={all} text={text} launches={launches} />}</Await>
     </Page>
   );
 }
 
-function List({ all, text }: { all: Session[]; text: string }) {
+function List({ all, text, launches }: { all: Session[]; text: string; launches: boolean }) {
   const terms = text.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (words: string) => terms.every((term) => words.toLowerCase().includes(term));
   const waiting = useStore(needs).filter((need) => matches(need.words));
@@ -61,8 +65,10 @@ function List({ all, text }: { all: Session[]; text: string }) {
       </Note>
     ) : (
       <Note icon={Rows3} title="No sessions yet">
-        <p>Start one here, or from a terminal with <code>berth run -d -- claude</code>.</p>
-        <Button kind="primary" icon={Plus} onClick={openLaunch}>Start a session</Button>
+        {launches ? <>
+          <p>Start one here, or from a terminal with <code>berth run -d -- claude</code>.</p>
+          <Button kind="primary" icon={Plus} onClick={openLaunch}>Start a session</Button>
+        </> : <p>The sessions of your company’s agents appear here.</p>}
       </Note>
     );
   }

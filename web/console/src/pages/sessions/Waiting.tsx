@@ -2,6 +2,7 @@
 import type { Question, Session } from '@berth/sdk';
 import { ArrowRight } from 'lucide-react';
 import { berth } from '../../lib/berth.ts';
+import { useCan } from '../../lib/me.ts';
 import { reportNeeds } from '../../lib/needs.ts';
 import { go, href } from '../../lib/router.ts';
 import { label, sessions } from '../../lib/sessions.ts';
@@ -59,7 +60,7 @@ function Waiting({ session }: { session: Session }) {
 
 /** An answer names its question, and a double click counts once, so neither can land on the question that comes next. */
 export function Choices({ session, question }: { session: Session; question: Question }) {
-  return question.choices.map(({ id, label, kind }) => (
+  return useCan()('agent.answer') && question.choices.map(({ id, label, kind }) => (
     <Button key={id} kind={kind === 'allow_once' ? 'primary' : undefined} title={label}
       onClickCapture={(event) => event.detail > 1 && event.stopPropagation()}
       onClick={() => berth.call('agent.answer', { session: session.id, questionId: question.id, choice: id })}>

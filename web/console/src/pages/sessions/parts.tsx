@@ -2,6 +2,7 @@
 import type { Session } from '@berth/sdk';
 import { MessageSquareText, RotateCw, Square, Trash2 } from 'lucide-react';
 import { berth } from '../../lib/berth.ts';
+import { useCan } from '../../lib/me.ts';
 import { modal } from '../../lib/modal.ts';
 import { Badge } from '../../ui/Badge.tsx';
 import { Button } from '../../ui/Button.tsx';
@@ -15,14 +16,15 @@ export function StatusBadge({ session }: { session: Session }) {
 
 /** With compact, as on a phone, the buttons have only their icons. */
 export function SessionActions({ session, compact }: { session: Session; compact?: boolean }) {
+  const can = useCan();
   const running = session.status === 'running';
   const restart = () =>
     running ? modal.set(<Interrupt session={session} action="Restart" />) : berth.call('session.restart', { session: session.id });
   const buttons = [
-    running && !!session.agent && { name: 'Prompt', icon: MessageSquareText, click: () => modal.set(<Prompt session={session} />) },
-    { name: 'Restart', icon: RotateCw, click: restart },
-    running && { name: 'Stop', icon: Square, click: () => modal.set(<Interrupt session={session} action="Stop" />) },
-    !running && { name: 'Remove', icon: Trash2, click: () => modal.set(<Remove session={session} />) },
+    can('agent.prompt') && running && !!session.agent && { name: 'Prompt', icon: MessageSquareText, click: () => modal.set(<Prompt session={session} />) },
+    can('session.restart') && { name: 'Restart', icon: RotateCw, click: restart },
+    can('session.stop') && running && { name: 'Stop', icon: Square, click: () => modal.set(<Interrupt session={session} action="Stop" />) },
+    can('session.remove') && !running && { name: 'Remove', icon: Trash2, click: () => modal.set(<Remove session={session} />) },
   ];
   return buttons.map((one) => one && (
     <Button key={one.name} kind={compact ? 'quiet' : undefined} icon={one.icon} title={one.name} aria-label={one.name} onClick={one.click}>
