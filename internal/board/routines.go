@@ -123,7 +123,23 @@ func settleRoutine(s *scope, before, r *api.Routine) error {
 		return invalid("activityGateScope: the routine has no project")
 	}
 	if id := orEmpty(r.AssigneeAgentID); id != "" && id != orEmpty(before.AssigneeAgentID) {
-		return s.checkAvailable(id, api.AgentTerminated)
+		if err := s.checkAvailable(id, api.AgentTerminated); err != nil {
+			return about("assigneeAgentId", err)
+		}
 	}
-	return nil
+	return s.checkSchedule(before, r)
+}
+
+// checkSchedule decides a change to a scheduled routine as it would that routine's issue, since berth opens those in its own name.
+func (s *scope) checkSchedule(before, r *api.Routine) error {
+	fired := !reflect.DeepEqual(before.LastTriggeredAt, r.LastTriggeredAt)
+	if r.NextRunAt == nil || r.AssigneeAgentID == nil || fired || s.actor.Type == api.ActorSystem {
+		return nil
+	}
+	i := api.Issue{AssigneeAgentID: r.AssigneeAgentID, ProjectID: r.ProjectID, ParentID: r.ParentIssueID}
+	if err := s.open(&i); err != nil {
+		return err
+	}
+	i.Identifier = ""
+	return about("assigneeAgentId", s.enforce(&i, "routine", r.ID))
 }

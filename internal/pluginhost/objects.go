@@ -31,7 +31,7 @@ func (h *Service) objectsFeature() feature {
 
 // watchObjects takes one step for each company in turn, and rests when none has more to do.
 func (h *Service) watchObjects(ctx context.Context, w *Worker) {
-	for len(w.Record().Manifest.ObjectReferences) > 0 && w.alive() {
+	for len(w.Record().Manifest.ObjectReferences) > 0 && w.alive() && ctx.Err() == nil {
 		changed, mentioned, r := w.changed.Next(), h.Board.Objects.Next(), w.Record()
 		var times []time.Time
 		for _, company := range r.Companies {
