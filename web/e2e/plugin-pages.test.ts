@@ -1,5 +1,5 @@
 // Plugins' views in the console, with a plugin that is built on the real SDK.
-import type { Company, PluginUI } from '@berth/sdk';
+import type { Comment, Company, Issue, PluginUI } from '@berth/sdk';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
@@ -80,14 +80,28 @@ test('slots show, and their hooks reach the worker and the console', async ({ be
     await page.getByRole('link', { name }).click();
     await where(name).toBe(`${prefix} /${prefix}/${path}`);
   }
-  await go(page, `/${prefix}/issues/7`);
-  await where('First tab').toContain('issue 7');
+  const issue = await berth.json<Issue>('issue', 'add', 'See https://tickets.example/7');
+  const comment = await berth.json<Comment>('issue', 'comment', issue.id, 'Seen');
+  await go(page, `/${prefix}/issues/${issue.identifier}`);
+  await page.getByRole('link', { name: 'ticket 7' }).getByText('3 notes').waitFor();
+  await berth.run('plugin', 'action', 'notes', 'add', '{"text":"one more"}');
+  await press(page, 'Refresh the links');
+  await page.getByRole('link', { name: 'ticket 7' }).getByText('4 notes').waitFor();
+  await where('Gloss').toContain(`comment ${comment.id}`);
+  await press(page, 'Plugins’ actions');
+  await where('Quote').toContain(`comment ${comment.id}`);
+  await go(page, `/${prefix}/issues/${issue.id}?tab=plugin:notes:one`);
+  await where('First tab').toContain(`issue ${issue.id}`);
   expect(await element(page, 'Button').count()).toBe(0);
   await page.getByRole('link', { name: 'Second tab' }).click();
-  await where('Second tab').toContain('issue 7');
-  await go(page, `/${prefix}/projects/8`);
-  await where('Button').toContain('project 8');
-  expect(await page.locator('.tabs a').allTextContents()).toEqual(['Second tab']);
+  await where('Second tab').toContain(`issue ${issue.id}`);
+  const project = await berth.json<{ id: string }>('project', 'add', 'site', '--dir', berth.work);
+  await go(page, `/${prefix}/projects/site`);
+  await where('Button').toContain(`project ${project.id}`);
+  await where('Project notes').toContain(`project ${project.id}`);
+  expect(await page.locator('.tabs a').allTextContents()).toEqual(['Overview', 'Second tab']);
+  await page.getByRole('link', { name: 'Second tab' }).click();
+  await where('Second tab').toContain(`project ${project.id}`);
 
   await page.getByRole('link', { name: 'Settings', exact: true }).click();
   await press(page, 'dark');

@@ -14,4 +14,8 @@ runWorker(definePlugin({
       if (text === 'last') ctx.streams.close('added');
     });
   },
+  onDetectExternalObjects: async ({ urls }) => ({
+    detections: urls.map((url) => ({ urlIdentityHash: url.canonicalIdentityHash, providerKey: 'notes', objectType: 'ticket', externalId: 'ticket 7' })),
+  }),
+  onResolveExternalObject: async () => ({ ok: true, snapshot: { statusLabel: `${notes.length} notes`, statusCategory: 'open', statusTone: 'info' } }),
 }), import.meta.url);

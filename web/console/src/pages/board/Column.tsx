@@ -2,7 +2,7 @@
 import type { Issue, IssueListParams } from '@berth/sdk';
 import { Link2, Plus } from 'lucide-react';
 import { useEffect, useRef, useState, type DragEvent, type KeyboardEvent } from 'react';
-import { outdates, useBoard, type Board } from '../../lib/board.tsx';
+import { outdates, useBoard, useBoardCall, type Board } from '../../lib/board.tsx';
 import { explain } from '../../lib/errors.ts';
 import { needs } from '../../lib/needs.ts';
 import { usePaged } from '../../lib/paged.ts';
@@ -12,7 +12,7 @@ import { Badge } from '../../ui/Badge.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { Await } from '../../ui/Note.tsx';
 import { toast } from '../../ui/toast.tsx';
-import { Assignee, issueChanges, Labels, Mark, priorities, statuses, type Term } from './parts.tsx';
+import { Assignee, issueChanges, Labels, Mark, priorities, RunBadge, statuses, type Term } from './parts.tsx';
 
 const pageSize = 50;
 const dragType = 'application/x-berth-issue';
@@ -82,6 +82,11 @@ function across(card: HTMLElement, by: number): void {
 
 const sideways: Record<string, number | undefined> = { h: -1, ArrowLeft: -1, l: 1, ArrowRight: 1 };
 
+function Running({ id }: { id: string }) {
+  const { data } = useBoardCall('run.show', { id }, ['agent.run.'], id);
+  return data && <RunBadge run={data} />;
+}
+
 function Card({ issue }: { issue: Issue }) {
   const board = useBoard();
   const link = useRef<HTMLAnchorElement>(null);
@@ -113,7 +118,7 @@ function Card({ issue }: { issue: Issue }) {
         <span className="row">
           <span className="identifier">{issue.identifier}</span>
           <span className="muted clip grow">{project?.name}</span>
-          {waits ? <Badge tone="attention">needs you</Badge> : issue.checkoutRunId && <Badge tone="info"><i className="pulse" />running</Badge>}
+          {waits ? <Badge tone="attention">needs you</Badge> : issue.checkoutRunId && <Running id={issue.checkoutRunId} />}
           {issue.priority !== 'medium' && <Mark of={priorities} id={issue.priority} />}
         </span>
         <b className="prose">{issue.title}</b>

@@ -1,13 +1,15 @@
 // How an issue's status, priority, labels and people look, wherever they are shown.
-import type { Issue, IssueSummary } from '@berth/sdk';
+import type { Issue, IssueSummary, Run } from '@berth/sdk';
 import {
-  Anchor, Bot, ChevronDown, ChevronsUp, ChevronUp, Circle, CircleCheck, CircleDashed, CircleDot, CircleMinus, CircleX, Contrast, Equal, Puzzle, User,
+  Anchor, ArrowDown, ArrowUp, Bot, Circle, CircleCheck, CircleDashed, CircleDot, CircleMinus, CircleX, Contrast, Equal, Flame, Puzzle, User,
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useBoard } from '../../lib/board.tsx';
 import { href } from '../../lib/router.ts';
-import type { Tone } from '../../ui/Badge.tsx';
+import { useSessions } from '../../lib/sessions.ts';
+import { Badge, type Tone } from '../../ui/Badge.tsx';
+import { standing } from '../sessions/status.ts';
 import './board.css';
 
 export interface Term {
@@ -28,10 +30,10 @@ export const statuses: Term[] = [
 ];
 
 export const priorities: Term[] = [
-  { id: 'critical', name: 'Critical', icon: ChevronsUp, tone: 'bad' },
-  { id: 'high', name: 'High', icon: ChevronUp, tone: 'attention' },
+  { id: 'critical', name: 'Critical', icon: Flame, tone: 'bad' },
+  { id: 'high', name: 'High', icon: ArrowUp, tone: 'attention' },
   { id: 'medium', name: 'Medium', icon: Equal, tone: 'plain' },
-  { id: 'low', name: 'Low', icon: ChevronDown, tone: 'plain' },
+  { id: 'low', name: 'Low', icon: ArrowDown, tone: 'plain' },
 ];
 
 /** The events after which an issue's own fields differ. */
@@ -65,6 +67,16 @@ export function Who({ agent, user, plugin }: Someone) {
 
 export const Assignee = ({ issue }: { issue: Pick<Issue, 'assigneeAgentId' | 'assigneeUserId'> }) =>
   (issue.assigneeAgentId ?? issue.assigneeUserId) && <Who agent={issue.assigneeAgentId} user={issue.assigneeUserId} />;
+
+const runTones: Record<string, Tone | undefined> = { succeeded: 'good', failed: 'bad' };
+
+export function RunBadge({ run }: { run: Run }) {
+  const session = useSessions().data?.find(({ id }) => id === run.sessionId);
+  if (run.status !== 'running') return <Badge tone={runTones[run.status]}>{run.status}</Badge>;
+  const stands = session && standing(session);
+  if (stands?.group === 'needs') return <Badge tone="attention" title={stands.reason}>needs you</Badge>;
+  return <Badge tone="info"><i className="pulse" />{run.ending ? 'stopping' : 'running'}</Badge>;
+}
 
 export function IssueLink({ issue }: { issue: IssueSummary }) {
   return (

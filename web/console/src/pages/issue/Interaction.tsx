@@ -42,7 +42,7 @@ const kinds: Record<string, Kind> = {
       <div key={id} className="options" role="group" aria-label={prompt}>
         <Markdown text={prompt} />
         {helpText && <p className="muted prose">{helpText}</p>}
-        {options.map((option) => <Option key={option.id} option={option} name={`choice${i}`} type={selectionMode === 'multi' ? 'checkbox' : 'radio'} />)}
+        {options.map((option) => !option.freeText && <Option key={option.id} option={option} name={`choice${i}`} type={selectionMode === 'multi' ? 'checkbox' : 'radio'} />)}
         {(allowOther !== false || options.some((option) => option.freeText)) && (
           <textarea name={`text${i}`} rows={1} aria-label="Your answer" placeholder={options.some((option) => !option.freeText) ? 'Or in your own words' : 'Your answer'} />
         )}
@@ -77,7 +77,9 @@ const kinds: Record<string, Kind> = {
           <About option={item} />
           {given ? <span className="muted">{given.verdict}</span> : (
             <>
-              {verdicts.map((verdict) => <label key={verdict} className="row"><input type="radio" name={`verdict${i}`} value={verdict} />{verdict}</label>)}
+              <span className="row">
+                {verdicts.map((verdict) => <label key={verdict} className="row"><input type="radio" name={`verdict${i}`} value={verdict} />{verdict}</label>)}
+              </span>
               <textarea name={`reason${i}`} rows={1} aria-label="Why" placeholder="Why" />
             </>
           )}

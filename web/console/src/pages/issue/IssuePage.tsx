@@ -1,10 +1,11 @@
 // One issue, with a tab for each way to look at it.
 import type { Issue } from '@berth/sdk';
-import { Play } from 'lucide-react';
+import { MessageCircleQuestion, Play } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { InCompany, useBoard, useBoardCall } from '../../lib/board.tsx';
 import { chooseCompany, companies, withPrefix } from '../../lib/company.ts';
-import { href } from '../../lib/router.ts';
+import { needs } from '../../lib/needs.ts';
+import { go, href } from '../../lib/router.ts';
 import { useStore } from '../../lib/store.ts';
 import { useSlots, type Where } from '../../plugins/registry.ts';
 import { PluginLaunchers, PluginSlots, Slot } from '../../plugins/Slots.tsx';
@@ -13,10 +14,10 @@ import { Await } from '../../ui/Note.tsx';
 import { Page, Tabs } from '../../ui/Page.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { BoardPage } from '../board/BoardPage.tsx';
-import { issueChanges, Mark, statuses } from '../board/parts.tsx';
+import { issueChanges, Mark, RunBadge, statuses } from '../board/parts.tsx';
 import { Documents, useDocuments } from './Documents.tsx';
 import { Overview } from './Overview.tsx';
-import { RunBadge, RunDiff, Runs, RunTerminal, useRuns } from './Runs.tsx';
+import { RunDiff, Runs, RunTerminal, useRuns } from './Runs.tsx';
 import './issue.css';
 
 export function IssuePage({ route: [id, ...rest] }: { route: string[] }) {
@@ -32,7 +33,7 @@ function Finder({ id, route }: { id: string; route: string[] }) {
   return <Await of={useBoardCall('issue.show', { id }, issueChanges)} what="the issue">{(issue) => <Found issue={issue} route={route} />}</Await>;
 }
 
-const counted = (title: string, items?: unknown[]) => (items?.length ? `${title} ${items.length}` : title);
+const counted = (title: string, items?: unknown[]) => <>{title} {!!items?.length && <span className="identifier">{items.length}</span>}</>;
 
 function Found({ issue, route: [tabName, part] }: { issue: Issue; route: string[] }) {
   const { call, can } = useBoard();
@@ -50,7 +51,12 @@ function Found({ issue, route: [tabName, part] }: { issue: Issue; route: string[
   ];
   const tab = tabs.find((one) => one.name === tabName) ?? thread;
   const active = runs.data?.findLast((run) => !run.finishedAt);
+  const asks = useStore(needs).some((need) => need.href === href('issues', issue.identifier));
 
+  function showQuestion() {
+    if (tab !== thread) go('issues', issue.identifier);
+    document.querySelector('.entry[data-pending]')?.scrollIntoView({ block: 'center' });
+  }
   async function wake() {
     const [wakeup] = await call('issue.wake', { issues: [issue.id] });
     if (!wakeup?.queued) toast(`No run was queued: ${wakeup?.why}`, 'attention');
@@ -62,6 +68,7 @@ function Found({ issue, route: [tabName, part] }: { issue: Issue; route: string[
         <PluginSlots type="contextMenuItem" {...where} />
         <PluginLaunchers zone="detailTab" {...where} />
       </div>
+      {asks && <Button className="issue-asks" icon={MessageCircleQuestion} onClick={showQuestion}>Needs you</Button>}
       {active && <a className="row" href={href('issues', issue.identifier, active.sessionId ? 'terminal' : 'runs')}><RunBadge run={active} /></a>}
       {!active && issue.assigneeAgentId && <Button icon={Play} disabled={!can('issue.wake')} onClick={wake}>Run</Button>}
     </>

@@ -28,11 +28,13 @@ export function Properties({ issue, runs }: { issue: Issue; runs: Run[] }) {
   const row = (one: IssueSummary, button?: ReactNode) => <div key={one.id} className="row"><IssueLink issue={one} />{button}</div>;
   return (
     <aside className="issue-properties" aria-label="Properties">
-      <label><span>Status</span><Menu of={statuses} {...field('status')} /></label>
-      <label><span>Priority</span><Menu of={priorities} {...field('priority')} /></label>
-      <label><span>Assignee</span><AssigneeMenu none="Nobody" disabled={disabled} value={issue.assigneeAgentId ?? issue.assigneeUserId ?? ''} onChange={assign} /></label>
-      <label><span>Project</span><Menu of={projects} none="None" {...field('projectId')} /></label>
-      {goals.length > 0 && <label><span>Goal</span><Menu of={goals} none="None" {...field('goalId')} /></label>}
+      <div className="issue-fields">
+        <label><span>Status</span><Menu of={statuses} {...field('status')} /></label>
+        <label><span>Priority</span><Menu of={priorities} {...field('priority')} /></label>
+        <label><span>Assignee</span><AssigneeMenu none="Nobody" disabled={disabled} value={issue.assigneeAgentId ?? issue.assigneeUserId ?? ''} onChange={assign} /></label>
+        <label><span>Project</span><Menu of={projects} none="None" {...field('projectId')} /></label>
+        {goals.length > 0 && <label><span>Goal</span><Menu of={goals} none="None" {...field('goalId')} /></label>}
+      </div>
       <Group title="Labels">
         <div className="chips">
           {labels.filter(({ id }) => issue.labelIds.includes(id)).map(({ id, name }) => (

@@ -7,22 +7,14 @@ import { href } from '../../lib/router.ts';
 import { useSessions } from '../../lib/sessions.ts';
 import { Terminal } from '../../terminal/Terminal.tsx';
 import { Age } from '../../ui/Age.tsx';
-import { Badge, type Tone } from '../../ui/Badge.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { Await, Note } from '../../ui/Note.tsx';
-import { Who } from '../board/parts.tsx';
+import { RunBadge, Who } from '../board/parts.tsx';
 import { Changes } from '../session/Changes.tsx';
 import { Reason } from '../session/Reason.tsx';
 import '../session/session.css';
 
 export const useRuns = ({ id }: Issue) => useBoardCall('run.list', { issueId: id }, ['agent.run.'], id);
-
-const tones: Record<string, Tone | undefined> = { running: 'info', succeeded: 'good', failed: 'bad' };
-
-export function RunBadge({ run }: { run: Run }) {
-  const running = run.status === 'running';
-  return <Badge tone={tones[run.status]}>{running && <i className="pulse" />}{running && run.ending ? 'stopping' : run.status}</Badge>;
-}
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
@@ -60,7 +52,7 @@ export function Runs({ issue, runs }: { issue: Issue; runs: Run[] }) {
             {run.sessionId && <a className="button quiet" href={href('issues', issue.identifier, 'terminal', run.id)} aria-label="Its terminal"><SquareTerminal /></a>}
             {!run.finishedAt && <Button icon={Square} disabled={!can('run.cancel') || !!run.ending} onClick={() => call('run.cancel', { id: run.id })}>Cancel</Button>}
           </div>
-          <p className="muted prose">{run.reasons.join('; ')}</p>
+          <p className="muted prose">Woken: {run.reasons.join('; ')}</p>
           {run.error && <p className="problem prose">{run.error}</p>}
           {run.answer && <p className="prose">{run.answer}</p>}
         </li>
