@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary web node test test-go test-web lint lint-go lint-web bench docs clean
+.PHONY: build binary web node test test-go test-web test-paperclip lint lint-go lint-web bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -51,6 +51,10 @@ test-go:
 
 test-web: build $(PACKAGES)
 	cd web && BERTH_TEST_BINARY=$(abspath $(OUT)) npm test
+
+# It installs 1.4 GB, so make test leaves it out.
+test-paperclip: binary
+	./e2e/paperclip/run.sh $(abspath $(OUT))
 
 bin/golangci-lint: tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -20,7 +20,7 @@ var suites = []struct {
 }{
 	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox},
 	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console}, {"rpc", rpc},
-	{"plugin", pluginStart}, {"board", board},
+	{"plugin", pluginStart}, {"provider", provider}, {"board", board},
 }
 
 func main() {

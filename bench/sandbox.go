@@ -31,15 +31,17 @@ func settled(cmd *exec.Cmd) time.Duration {
 	return timed(func() { run(cmd) })
 }
 
+func (r *rig) bubblewrap() time.Duration {
+	return settled(r.command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"))
+}
+
 // sandbox times true, from the command's start to its end, in a new sandbox and in one that runs.
 func sandbox(r *rig) {
 	work := r.folder("work")
 	run(r.berth("sandbox", "create", "box", "--dir", work))
 	defer run(r.berth("sandbox", "rm", "box"))
 	times := alternate(60,
-		func() time.Duration {
-			return settled(r.command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"))
-		},
+		r.bubblewrap,
 		func() time.Duration {
 			defer r.clear()
 			return settled(r.berth("run", "--sandbox", "--cwd", work, "--", "true"))
