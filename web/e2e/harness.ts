@@ -145,13 +145,14 @@ export const test = base.extend<{ berth: Berth; browser: Browser; page: Page }>(
     },
     { scope: 'file' },
   ],
-  page: async ({ berth, browser }, provide) => {
+  page: async ({ berth, browser, task }, provide) => {
     const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
     context.setDefaultTimeout(patience);
     const page = await context.newPage();
     const errors = watchErrors(page);
     await page.goto((await berth.web()).url);
     await provide(page);
+    await shoot(page, task.name.replaceAll(/\W+/g, '-'));
     await context.close();
     expect(errors, 'errors in the page').toEqual([]);
   },

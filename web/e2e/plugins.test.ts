@@ -173,37 +173,22 @@ test('a config is edited as a form or as JSON, for each company, and nothing in 
   expect(await page.locator('#forged').count()).toBe(0);
 });
 
-/** Runs in a frame, and puts records into the console's answers to host.list. */
-function supplyRecords() {
-  if (window === top) return;
-  const issue = (n: number, title: string, status: string) =>
-    ({ id: `i${n}`, identifier: `DEF-${n}`, title, status, priority: n === 1 ? 'high' : 'low', assigneeAgentId: 'ada', updatedAt: '2026-01-05T12:00:00Z' });
-  const records: Record<string, object[]> = {
-    'issues {"originKind":"plugin","projectId":"site"}': [issue(1, 'Ingest <b id=forged>', 'in_progress'), issue(2, 'Lint', 'done'), issue(3, 'Index', 'done')],
-    'agents {}': [{ id: 'ada', name: 'Ada', role: 'engineer', status: 'idle' }, { id: 'gone', name: 'Gone', status: 'terminated' }],
-    'projects {}': [{ id: 'site', name: 'Site' }, { id: 'old', name: 'Old', archivedAt: '2026-01-01T00:00:00Z' }],
-  };
-  interface Message { id?: unknown; method?: string; kind?: string; filter?: object; result?: unknown }
-  const questions: string[] = [];
-  const asked = new Map<unknown, string | undefined>();
-  const { parse, stringify } = JSON;
-  JSON.stringify = (message?: Message, ...rest: []) => {
-    // Parameters are encoded first, and their calls then, in the same order.
-    if (message?.kind && message.filter) questions.push(`${message.kind} ${stringify(message.filter)}`);
-    if (message?.method === 'host.list') asked.set(message.id, questions.shift());
-    return stringify(message, ...rest);
-  };
-  JSON.parse = (text) => {
-    const message = parse(text) as Message | null;
-    if (Array.isArray(message?.result)) message.result.push(...(records[asked.get(message.id) ?? ''] ?? []));
-    return message;
-  };
+/** Fills the board, and returns the ids of the agent Ada and the project Site. */
+async function addRecords(berth: Berth): Promise<string[]> {
+  const add = async (kind: string, params: object) => (await berth.json<{ id: string }>('call', `${kind}.add`, JSON.stringify(params))).id;
+  const ids = [await add('agent', { name: 'Ada', role: 'engineer', command: ['true'] }), await add('project', { name: 'Site', dir: berth.work })];
+  await berth.run('agent', 'pause', 'Ada');
+  await berth.run('agent', 'rm', await add('agent', { name: 'Gone', command: ['true'] }));
+  for (const [title, status, projectId] of [[`Ingest ${markup}`, 'in_progress', 'Site'], ['Lint', 'done', 'Site'], ['Index', 'done', 'Site'], ['Later', 'todo', 'Site'], ['Other', 'done']]) {
+    await add('issue', { title, status, projectId, priority: 'high', assigneeAgentId: 'Ada' });
+  }
+  return ids;
 }
 
 test('the SDK’s components show what they are given, and tell of what the user does', async ({ berth, page }) => {
   await Promise.all([berth.run('plugin', 'install', '--yes', built.dir), built.tool('tsc')]);
   const prefix = (await berth.json<{ issuePrefix: string }[]>('company', 'ls'))[0]!.issuePrefix;
-  await page.addInitScript(supplyRecords);
+  const [ada, site] = await addRecords(berth);
   await open(page, `#/app/${prefix}/gallery`);
   const frame = page.frameLocator('iframe');
   const part = (name: string) => frame.getByRole('region', { name, exact: true });
@@ -262,8 +247,8 @@ test('the SDK’s components show what they are given, and tell of what the user
   await texts(part('Paged table').locator('td:last-child, footer')).toEqual(['10', '9', '100', '4–6 of 7']);
 
   await texts(part('Issues').locator('summary')).toEqual(['In progress 1', 'Done 2']);
-  await part('Issues').getByRole('searchbox').fill('ingest def-1');
-  await texts(part('Issues').getByRole('link')).toEqual([`DEF-1Ingest ${markup}highAdaJan 5`]);
+  await part('Issues').getByRole('searchbox').fill(`ingest ${prefix.toLowerCase()}-1`);
+  await texts(part('Issues').getByRole('link')).toEqual([expect.stringMatching(`^${prefix}-1Ingest ${markup}highAda\\w{3} \\d+$`)]);
   await frame.getByRole('group', { name: 'Lint' }).getByRole('switch').click();
   await told('toggle ["lint",true]');
   await button(frame.getByRole('group', { name: 'Lint' }), 'Run now').click();
@@ -279,10 +264,10 @@ test('the SDK’s components show what they are given, and tell of what the user
   await texts(pickers.getByRole('option')).toEqual(['No assignee ', 'Owner ', 'Ada engineer']);
   await page.keyboard.type('engin');
   await keys('Enter');
-  await button(pickers, 'Old').click();
+  await button(pickers, 'Project').click();
   await texts(pickers.getByRole('option')).toEqual(['No project ', 'Site ']);
   await pickers.getByRole('option', { name: 'Site' }).click();
-  await texts(pickers.locator('output')).toEqual(['{"assigneeAgentId":"ada","assigneeUserId":null,"project":"site"}']);
+  await texts(pickers.locator('output')).toEqual([JSON.stringify({ assigneeAgentId: ada, assigneeUserId: null, project: site })]);
   await assignee.click();
   await keys('ArrowUp', 'Escape');
   await pickers.getByRole('listbox').waitFor({ state: 'hidden' });

@@ -36,7 +36,7 @@ const Part = ({ name, children }: { name: string; children: ReactNode }) => <sec
 
 export function Pickers() {
   const [assignee, setAssignee] = useState({ value: '', ids: {} });
-  const [project, setProject] = useState('old');
+  const [project, setProject] = useState('');
   return (
     <div className="flex flex-wrap items-center gap-2">
       <label>Maintainer <AssigneePicker value={assignee.value} onChange={(value, ids) => setAssignee({ value, ids })} /></label>
@@ -83,7 +83,7 @@ export function Gallery() {
       </Part>
       <Part name="Table"><DataTable columns={columns} rows={rows} pageSize={2} /></Part>
       <Part name="Paged table"><DataTable columns={columns} rows={rows} page={1} pageSize={3} totalCount={7} onPageChange={tell('page')} onSort={tell('sort')} /></Part>
-      <Part name="Issues"><IssuesList companyId={useHostContext().companyId} projectId="site" filters={{ originKind: 'plugin' }} viewStateKey="view" /></Part>
+      <Part name="Issues"><IssuesList companyId={useHostContext().companyId} projectId="Site" filters={{ status: 'in_progress,done' }} viewStateKey="view" /></Part>
       <Part name="Routines">
         <ManagedRoutinesList agents={[{ id: 'ada', name: 'Ada' }]} runningRoutineKey="index"
           onRunNow={({ key }) => tell('run')(key)} onToggleEnabled={({ key }, enabled) => tell('toggle')(key, enabled)} routines={[

@@ -4,6 +4,7 @@ import { Bot, Pause, Play, Send } from 'lucide-react';
 import { useBoardCall } from '../../lib/board.tsx';
 import { href } from '../../lib/router.ts';
 import { Await } from '../../ui/Note.tsx';
+import { Spent } from '../issue/Runs.tsx';
 import { Grants } from './access.tsx';
 import type { Input } from './form.tsx';
 import { ago, Section, status, Table, type Action, type Column, type Kind } from './kind.tsx';
@@ -19,9 +20,9 @@ const fields: Input[] = [
   { name: 'headless', label: 'Headless', type: 'flag' },
   { name: 'kind', label: 'Kind', options: ['claude', 'codex', 'acp', 'none'], hint: 'By default it is guessed from the command.' },
   { name: 'maxRuns', label: 'Runs at once', type: 'number' },
+  role,
   { name: 'secrets', label: 'Secrets', type: 'words', hint: 'The names of those that it gets as variables.' },
   { name: 'sandbox', label: 'Sandbox', type: 'json', hint: 'Empty for none, or options such as {"allow": ["api.anthropic.com"]}.' },
-  role,
   { name: 'title', label: 'Title' },
   { name: 'reportsTo', label: 'Reports to', options: 'agent' },
 ];
@@ -46,8 +47,6 @@ export const agents: Kind<Agent> = {
 };
 
 const shownRuns = 100;
-const tokens = ({ usage }: Run) => usage.inputTokens + usage.cachedInputTokens + usage.outputTokens;
-const dollars = (amount: number) => amount.toLocaleString('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 4 });
 
 export function IssueLink({ id }: { id: string }) {
   const issue = useBoardCall('issue.show', { id }, ['issue.updated'], id).data;
@@ -64,15 +63,13 @@ const runColumns: Column<Run>[] = [
   status,
   ['Session', (run) => run.sessionId && <a className="link" href={href('session', run.sessionId)}>Open</a>],
   ['Queued', (run) => ago(run.createdAt)],
-  ['Tokens', (run) => tokens(run) > 0 && tokens(run).toLocaleString()],
-  ['Cost', (run) => run.usage.costUsd > 0 && dollars(run.usage.costUsd)],
+  ['Spent', (run) => <Spent usage={run.usage} />],
 ];
 const cancel: Action<Run> = { label: 'Cancel', when: (run) => !run.finishedAt, method: 'run.cancel' };
 
 function Runs({ row }: { row: Agent }) {
   const runs = useBoardCall('run.list', { agentId: row.id, limit: shownRuns }, ['agent.run.'], row.id);
-  const sum = (of: (run: Run) => number) => (runs.data ?? []).reduce((total, run) => total + of(run), 0);
-  const spent = sum(tokens) > 0 && <span className="muted">{sum(tokens).toLocaleString()} tokens · {dollars(sum((run) => run.usage.costUsd))}</span>;
+  const spent = <span className="muted"><Spent usage={runs.data?.map((run) => run.usage) ?? []} /></span>;
   return (
     <Section title={runs.data?.length === shownRuns ? `The newest ${shownRuns} runs` : 'Runs'} beside={spent}>
       <Await of={runs} what="the runs">{(rows) => <Table rows={rows} columns={runColumns} actions={[cancel]} empty="It has not run yet." />}</Await>

@@ -129,9 +129,11 @@ export function Form({ inputs, row, onSubmit, children, ...dialog }: Props) {
   return (
     <Dialog {...dialog} onSubmit={submit}>
       {children}
-      {inputs.map((input) => (
-        <Control key={input.name} input={input} text={texts[input.name] ?? textOf(input, row ?? {})} onChange={(text) => change(input.name, text)} />
-      ))}
+      <div className="company-form">
+        {inputs.map((input) => (
+          <Control key={input.name} input={input} text={texts[input.name] ?? textOf(input, row ?? {})} onChange={(text) => change(input.name, text)} />
+        ))}
+      </div>
       {answer}
     </Dialog>
   );
@@ -151,7 +153,7 @@ export function Shown({ input, row }: { input: Input; row: object }) {
 export function Facts({ inputs, row }: { inputs: Input[]; row: object }) {
   return (
     <dl className="card company-facts">
-      {inputs.filter((input) => !['', '{}'].includes(textOf(input, row))).map((input) => (
+      {inputs.filter((input) => !['', '{}', '[]'].includes(textOf(input, row))).map((input) => (
         <div key={input.name}><dt className="muted">{input.label}</dt><dd><Shown input={input} row={row} /></dd></div>
       ))}
     </dl>

@@ -33,6 +33,7 @@ const fields: Input[] = [
   { name: 'priority', label: 'Priority', options: ['critical', 'high', 'medium', 'low'] },
   { name: 'concurrencyPolicy', label: 'Concurrency', options: ['coalesce_if_active', 'skip_if_active', 'always_enqueue'] },
   { name: 'catchUpPolicy', label: 'Catching up', options: ['skip_missed', 'enqueue_missed_with_cap'] },
+  { name: 'variables', label: 'Variables', type: 'json', hint: 'On a schedule each needs a default: [{"name": "area", "defaultValue": "docs"}].' },
 ];
 
 const variables = (routine: Routine): Input[] => routine.variables.map(({ name, label, type, options, required, defaultValue }) => ({
