@@ -51,7 +51,7 @@ func (d *Dialect) noise(line []byte) {
 // receiveDialect handles a line that is not empty.
 func (p *Peer) receiveDialect(line []byte) {
 	var m message
-	if line[0] == '{' && json.Valid(line) {
+	if line[0] == '{' && valid(line) {
 		m = splitMessage(line)
 	}
 	m.timeout, m.key = nil, nil

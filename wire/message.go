@@ -122,11 +122,7 @@ func values(b []byte) iter.Seq[[]byte] {
 		for i := 1; depth >= 0; i++ {
 			switch b[i] {
 			case '"':
-				for i++; b[i] != '"'; i++ {
-					if b[i] == '\\' {
-						i++
-					}
-				}
+				i = closingQuote(b, i)
 				continue
 			case '{', '[':
 				depth++
