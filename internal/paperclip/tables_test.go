@@ -67,7 +67,8 @@ func TestCostsReachTheTablesAndTheShapes(t *testing.T) {
 	for range goals {
 		must(Do(b, api.GoalAdd, api.GoalParams{Title: "Goal"}))
 	}
-	for range a.All(t.Context(), own.ID, "goals") {
+	for row, err := range a.All(t.Context(), own.ID, "goals") {
+		must(row, err)
 		goals--
 	}
 	if goals != 0 {
