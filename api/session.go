@@ -97,6 +97,8 @@ type Session struct {
 	Sandbox        string     `json:"sandbox,omitempty"` // its name
 	SandboxID      string     `json:"sandboxId,omitempty"`
 	InnerPID       int        `json:"innerPid,omitempty"` // its program's pid in the sandbox, which stays after the end
+	Node           string     `json:"node,omitempty"`     // the other machine that it is on
+	Offline        bool       `json:"offline,omitempty"`  // that machine is away, and this is what was last known
 	Labels
 }
 
@@ -224,6 +226,8 @@ type RunParams struct {
 	Sandbox *SandboxOptions `json:"sandbox,omitempty"`
 	// In names a sandbox to run in. Cwd is then a path inside it, by default its working folder.
 	In string `json:"in,omitempty"`
+	// Node is another machine to run on. Paths and the login environment are then that one's.
+	Node string `json:"node,omitempty"`
 	// AwaitAttach holds a terminal's output back, briefly, for its first viewer.
 	AwaitAttach bool `json:"awaitAttach,omitempty"`
 	// Terminal is what is known of that viewer's terminal beforehand.
@@ -243,6 +247,8 @@ func (p RunParams) Validate() error {
 	switch {
 	case p.Mode != "" && p.Mode != TTY && p.Mode != Pipe:
 		return invalid(`mode is "tty" or "pipe", not %.80q`, p.Mode)
+	case p.Node != "": // a call that is relayed has lost it by now
+		return invalid("this call cannot be relayed to node %.80q", p.Node)
 	case p.Cwd != "" && p.Cwd[0] != '/':
 		return invalid("cwd must be an absolute path, not %q", p.Cwd)
 	case len(p.Command) > 0 && p.Command[0] == "":

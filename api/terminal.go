@@ -126,12 +126,28 @@ type AttachParams struct {
 	SSHAuthSock string `json:"sshAuthSock,omitempty"`
 	// MaxScrollback is the most rows of scrollback in the first repaint; by default it has all.
 	MaxScrollback int `json:"maxScrollback,omitempty"`
+	// Resume lets the viewer carry on after its connection breaks.
+	Resume *Resume `json:"resume,omitempty"`
+}
+
+// Resume names a viewer across connections. An attach with a key that the
+// session knows takes the place of the earlier one. For a piped session or a raw
+// viewer it carries only input: Stdout is empty, and ends once that is over.
+type Resume struct {
+	Key string `json:"key"` // the viewer's own choice
+	// Again fails the call, as outcome_unknown, unless the session knows the key.
+	Again bool `json:"again,omitempty"`
+	// Shown is how many bytes a terminal's viewer has had, over all its connections.
+	Shown int64 `json:"shown,omitempty"`
 }
 
 // Validate reports the first bad parameter.
 func (p AttachParams) Validate() error {
 	if p.MaxScrollback < 0 {
 		return invalid("maxScrollback is a number of rows, or 0 for all, not %d", p.MaxScrollback)
+	}
+	if r := p.Resume; r != nil && (r.Key == "" || len(r.Key) > MaxName || r.Shown < 0) {
+		return invalid("resume needs a key of 1 to %d bytes, and shown cannot be negative", MaxName)
 	}
 	return p.View.Validate()
 }
@@ -142,6 +158,8 @@ type Attachment struct {
 	Run    int     `json:"run"`
 	Stdout Output  `json:"stdout"`
 	Stderr *Output `json:"stderr,omitempty"`
+	// Typed answers Resume while the session runs: how many bytes it has taken under that key. Input goes on from there.
+	Typed *int64 `json:"typed,omitempty"`
 }
 
 // ViewParams is a viewer's changed terminal.

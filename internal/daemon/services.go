@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/foreman"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
@@ -39,6 +40,7 @@ func schemas() []store.Schema {
 		access.Schema,
 		web.Schema,
 		company.Schema,
+		fleet.Schema,
 	}, board.Schemas(), pluginhost.Schemas())
 }
 
@@ -54,6 +56,7 @@ type service interface {
 func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table, door *web.Service) (_ *session.Service, stop func(), err error) {
 	sessions := session.New(h, db, log)
 	branches := branch.New(h, db, log, sessions) // the first extension
+	nodes := fleet.New(db, log)
 	secrets := secret.New(h, db, log)
 	secrets.Bind(table)
 	sandboxes := sandbox.New(h, db, log, sessions, secrets)
@@ -78,7 +81,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	})
 	work.SetPlugins(plugins.Installation)
 
-	services := []service{sandboxes, sessions, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs, work.Clock()}
+	services := []service{sandboxes, sessions, nodes, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs, work.Clock()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

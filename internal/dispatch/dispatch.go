@@ -33,6 +33,8 @@ type Caller struct {
 	Actor *api.Actor
 	// Member is set for a person or an outside agent that was invited to Company.
 	Member *Member
+	// Node is the other machine that the call comes from, if it comes over a fleet.
+	Node string
 }
 
 // Owner is the user who owns the home.
@@ -63,6 +65,7 @@ type Table struct {
 	admitted map[string]any // for each method that confined callers may call, its Guard
 	shared   map[string]share
 	masks    map[string]func(any) (any, error)
+	router   Router
 	running  turns.Locks[opKey]
 
 	calls, failures atomic.Int64

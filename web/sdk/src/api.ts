@@ -278,6 +278,16 @@ export interface Methods<O = never> {
     /** Returns the newest events that pass a filter, oldest first, and the cursor of the log's end. With no limit it returns only that cursor. */
     recent(params: RecentParams, options?: O): Promise<EventPage>;
   };
+  node: {
+    /** Lists the other machines, and if asked their last known sessions. It never waits for one that is away. */
+    list(params: NodeListParams, options?: O): Promise<Nodes>;
+  };
+  host: {
+    /** Makes a machine that ssh reaches a node. One that cannot be reached now is added as offline. */
+    add(params: HostParams, options?: O): Promise<Node>;
+    /** Forgets a host. Its sessions keep running. */
+    remove(params: HostTarget, options?: O): Promise<Node>;
+  };
   mail: {
     /** Sends one message to each target, all or none, in one chain. */
     send(params: SendParams, options?: O): Promise<Sent>;
@@ -651,6 +661,9 @@ export interface Signatures {
   'daemon.stop': { params: Empty; result: Empty };
   'events.list': { params: EventsParams; result: EventPage };
   'events.recent': { params: RecentParams; result: EventPage };
+  'node.list': { params: NodeListParams; result: Nodes };
+  'host.add': { params: HostParams; result: Node };
+  'host.remove': { params: HostTarget; result: Node };
   'mail.send': { params: SendParams; result: Sent };
   'mail.reply': { params: ReplyParams; result: Sent };
   'mail.inbox': { params: InboxParams; result: Inbox };
@@ -891,6 +904,9 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'daemon.stop': { permission: 'admin', changes: false },
   'events.list': { permission: 'observe', changes: false },
   'events.recent': { permission: 'observe', changes: false },
+  'node.list': { permission: 'admin', changes: false },
+  'host.add': { permission: 'admin', changes: true },
+  'host.remove': { permission: 'admin', changes: true },
   'mail.send': { permission: 'mail', changes: true },
   'mail.reply': { permission: 'mail', changes: true },
   'mail.inbox': { permission: 'mail', changes: false },
@@ -2706,6 +2722,65 @@ export interface RecentParams {
   exclude?: string[];
 }
 
+/** NodeListParams says how much to list. */
+export interface NodeListParams {
+  sessions?: boolean;
+  /** ended sessions too */
+  all?: boolean;
+  /** Fresh asks each host first, and reports one that takes over 3 seconds as offline. */
+  fresh?: boolean;
+  /** SSHAuthSock is the SSH agent to reach hosts with from now on. */
+  sshAuthSock?: string;
+}
+
+/** Nodes is the other machines, by name. */
+export interface Nodes {
+  /** this machine's name */
+  self: string;
+  nodes: Node[];
+  sessions: Session[];
+}
+
+/** HostParams is a host to add. */
+export interface HostParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+  /** ssh://[USER@]HOST[:PORT][?berth=PATH&home=FOLDER] */
+  url: string;
+  sshAuthSock?: string;
+}
+
+/** A Node is another machine's daemon. */
+export interface Node {
+  name: string;
+  /** ssh or nats */
+  via: string;
+  /** of a host */
+  url?: string;
+  /** online or offline */
+  state: string;
+  reason?: string;
+  /** null if never */
+  lastSeen: string | null;
+  version?: string;
+  /** its sessions can be read, typed into and started from here */
+  control: boolean;
+  /** how many sessions */
+  running: number;
+}
+
+/** A HostTarget names a host. */
+export interface HostTarget {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+}
+
 /** SendParams is a message for one or more targets: sessions, or "owner". */
 export interface SendParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
@@ -3076,6 +3151,8 @@ export interface RunParams {
   sandbox?: SandboxOptions;
   /** In names a sandbox to run in. Cwd is then a path inside it, by default its working folder. */
   in?: string;
+  /** Node is another machine to run on. Paths and the login environment are then that one's. */
+  node?: string;
   /** AwaitAttach holds a terminal's output back, briefly, for its first viewer. */
   awaitAttach?: boolean;
   /** Terminal is what is known of that viewer's terminal beforehand. */
@@ -3139,6 +3216,10 @@ export interface Session {
   sandboxId?: string;
   /** its program's pid in the sandbox, which stays after the end */
   innerPid?: number;
+  /** the other machine that it is on */
+  node?: string;
+  /** that machine is away, and this is what was last known */
+  offline?: boolean;
   clientId?: string;
   sessionId?: string;
   adapterSessionId?: string;
@@ -3303,6 +3384,8 @@ export interface AttachParams {
   sshAuthSock?: string;
   /** MaxScrollback is the most rows of scrollback in the first repaint; by default it has all. */
   maxScrollback?: number;
+  /** Resume lets the viewer carry on after its connection breaks. */
+  resume?: Resume;
 }
 
 /** An Attachment is an open viewer. Its streams end when the session does. */
@@ -3311,6 +3394,8 @@ export interface Attachment {
   run: number;
   stdout: Output;
   stderr?: Output;
+  /** Typed answers Resume while the session runs: how many bytes it has taken under that key. Input goes on from there. */
+  typed?: number;
 }
 
 /** ViewParams is a viewer's changed terminal. */
@@ -4988,6 +5073,16 @@ export interface Inherit {
 
 /** Status says where a session is in its life. */
 export type Status = 'running' | 'exited' | 'stopped' | 'unknown';
+
+/** Resume names a viewer across connections. An attach with a key that the session knows takes the place of the earlier one. For a piped session or a raw viewer it carries only input: Stdout is empty, and ends once that is over. */
+export interface Resume {
+  /** the viewer's own choice */
+  key: string;
+  /** Again fails the call, as outcome_unknown, unless the session knows the key. */
+  again?: boolean;
+  /** Shown is how many bytes a terminal's viewer has had, over all its connections. */
+  shown?: number;
+}
 
 /** A PluginStatus is where a plugin is in its life. */
 export type PluginStatus = 'installed' | 'ready' | 'disabled' | 'error' | 'uninstalled';
