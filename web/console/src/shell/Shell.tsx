@@ -40,7 +40,7 @@ function Console() {
         <Away />
         <Boundary key={name} route={route}>
           <Suspense fallback={<div className="note loading">Loading…</div>}>
-            {!known ? <Await of={{ error }} what="who you are">{() => null}</Await> : page ? <page.View route={rest} /> : (
+            {!known ? <Await of={{ error, reload: standingQuery.reload }} what="who you are">{() => null}</Await> : page ? <page.View route={rest} /> : (
               <Note icon={Compass} title="There is no such page"><a className="link" href={href()}>Go to the sessions</a></Note>
             )}
           </Suspense>
