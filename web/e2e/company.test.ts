@@ -117,5 +117,6 @@ test('agents, routines and members are added, changed and followed', async ({ be
     expect(await page.locator('.company-table').evaluate((one) => one.scrollWidth), `${name} fits a phone`).toBeLessThanOrEqual(375);
     await shoot(page, `company-phone-${name}`);
   }
+  expect(await page.getByRole('navigation', { name: 'Pages' }).evaluate((bar) => bar.scrollWidth), 'the navigation fits a phone').toBe(375);
   expect(await page.locator('#forged').count()).toBe(0);
 });

@@ -261,7 +261,7 @@ test('the SDK’s components show what they are given, and tell of what the user
   const pickers = page.frameLocator('iframe[title=Pickers]').locator('#root');
   const assignee = pickers.getByRole('button', { name: 'Maintainer' });
   await assignee.getByText('Assignee').click();
-  await texts(pickers.getByRole('option')).toEqual(['No assignee ', 'Owner ', 'Ada engineer']);
+  await texts(pickers.getByRole('option')).toEqual(['No assignee ', 'owner ', 'Ada engineer']);
   await page.keyboard.type('engin');
   await keys('Enter');
   await button(pickers, 'Project').click();

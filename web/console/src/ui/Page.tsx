@@ -23,10 +23,13 @@ export function Page({ title, beside, actions, full, children }: Props) {
   );
 }
 
+/** On a phone the row of tabs scrolls, and the current one may be beyond its edge. */
+const reveal = (tab: HTMLElement | null) => void tab?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+
 export function Tabs({ tabs }: { tabs: { label: ReactNode; href: string; current: boolean }[] }) {
   return (
     <nav className="tabs">
-      {tabs.map((tab) => <a key={tab.href} href={tab.href} aria-current={tab.current ? 'page' : undefined}>{tab.label}</a>)}
+      {tabs.map((tab) => <a key={tab.href} ref={tab.current ? reveal : undefined} href={tab.href} aria-current={tab.current ? 'page' : undefined}>{tab.label}</a>)}
     </nav>
   );
 }
