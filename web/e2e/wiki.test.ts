@@ -100,13 +100,25 @@ test('llm-wiki keeps pages, asks its agent once, and shows its views', async ({ 
   await shoot(page, 'wiki-history');
 
   await side.getByRole('link', { name: 'Settings' }).click();
-  await main.getByText('Health check').first().waitFor();
+  page.once('dialog', (question) => void question.accept());
+  await main.getByRole('button', { name: 'Fix them all' }).click(); // which adds its routines
+  await main.getByText('configuration errors detected').waitFor({ state: 'detached' });
+  await main.locator('fieldset button').getByText('wiki-maintainer').first().waitFor();
   await shoot(page, 'wiki-settings');
+  await main.getByText('Open agent').click();
+  await page.locator('.company-facts').getByRole('link', { name: 'scribe' }).waitFor();
   await open('settings/routines');
-  await berth.run('plugin', 'action', id, 'reconcile-managed-routines');
-  await page.reload();
   await main.getByRole('group', { name: 'Run LLM Wiki lint' }).getByRole('button', { name: 'Run now' }).click();
   await expect.poll(async () => (await started()).map((run) => run.status)).toEqual(['succeeded', 'succeeded', 'succeeded']);
   await shoot(page, 'wiki-routines');
+
+  // It distils the board's own history into pages.
+  const project = await call<{ id: string }>('project.add', { name: 'Harbour', dir: berth.work });
+  const decided = await call<Issue>('issue.add', { title: 'Dredge the channel', projectId: project.id, status: 'done' });
+  await berth.run('issue', 'comment', decided.id, 'Decision: dredge at low tide.');
+  await berth.run('plugin', 'action', id, 'update-event-ingestion-settings', JSON.stringify({ enabled: true, sources: { issues: true, comments: true, documents: true } }));
+  const distilled = await berth.run('plugin', 'action', id, 'distill-paperclip-project-page', JSON.stringify({ projectId: project.id }));
+  expect(distilled).toContain('wiki/projects/harbour/index.md');
+  expect(distilled).toContain(decided.title);
   expect(await berth.run('plugin', 'logs', id)).not.toMatch(/\berror\b/i);
 });
