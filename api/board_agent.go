@@ -46,9 +46,10 @@ type Agent struct {
 	Headless     bool            `json:"headless"`
 	Instructions string          `json:"instructions"`
 	SkillIDs     []string        `json:"skillIds"`
-	Sandbox      *SandboxOptions `json:"sandbox"` // null for none
-	Secrets      []string        `json:"secrets"` // the names of those that it gets as variables
-	MaxRuns      int             `json:"maxRuns"` // at once
+	Sandbox      *SandboxOptions `json:"sandbox"`     // null for none
+	Environment  string          `json:"environment"` // the name of the one that it runs in, if any
+	Secrets      []string        `json:"secrets"`     // the names of those that it gets as variables
+	MaxRuns      int             `json:"maxRuns"`     // at once
 	// RunsAs is the local agent that stands for a plugin's: runs have its command, kind, sandbox and secrets.
 	RunsAs *string `json:"runsAs"`
 
@@ -74,6 +75,7 @@ type AgentParams struct {
 	Instructions string          `json:"instructions,omitempty"`
 	SkillIDs     []string        `json:"skillIds,omitempty"`
 	Sandbox      *SandboxOptions `json:"sandbox,omitempty"`
+	Environment  string          `json:"environment,omitempty"`
 	Secrets      []string        `json:"secrets,omitempty"`
 	MaxRuns      *int            `json:"maxRuns,omitempty"` // 1 by default
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -96,9 +97,10 @@ type Session struct {
 	Base           string     `json:"base,omitempty"`    // what the branch started from
 	Sandbox        string     `json:"sandbox,omitempty"` // its name
 	SandboxID      string     `json:"sandboxId,omitempty"`
-	InnerPID       int        `json:"innerPid,omitempty"` // its program's pid in the sandbox, which stays after the end
-	Node           string     `json:"node,omitempty"`     // the other machine that it is on
-	Offline        bool       `json:"offline,omitempty"`  // that machine is away, and this is what was last known
+	InnerPID       int        `json:"innerPid,omitempty"`    // its program's pid in the sandbox, which stays after the end
+	Node           string     `json:"node,omitempty"`        // the other machine that it is on
+	Offline        bool       `json:"offline,omitempty"`     // that machine is away, and this is what was last known
+	Environment    string     `json:"environment,omitempty"` // its name
 	Labels
 }
 
@@ -228,6 +230,8 @@ type RunParams struct {
 	In string `json:"in,omitempty"`
 	// Node is another machine to run on. Paths and the login environment are then that one's.
 	Node string `json:"node,omitempty"`
+	// Environment names one to run in, with a copy of Cwd whose changes come back. The session is piped.
+	Environment string `json:"environment,omitempty"`
 	// AwaitAttach holds a terminal's output back, briefly, for its first viewer.
 	AwaitAttach bool `json:"awaitAttach,omitempty"`
 	// Terminal is what is known of that viewer's terminal beforehand.
@@ -269,7 +273,7 @@ func (p RunParams) Validate() error {
 	if err := checkOptionalSize(p.Size); err != nil {
 		return err
 	}
-	if err := CheckEnv(p.Env); err != nil {
+	if err := cmp.Or(CheckEnv(p.Env), p.checkEnvironment()); err != nil {
 		return err
 	}
 	return p.Labels.Validate()

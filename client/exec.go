@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -18,17 +19,28 @@ import (
 //
 // Unlike other calls it is not retried: the command dies with the connection.
 func (c *Client) Exec(ctx context.Context, p api.ExecParams, stdin io.Reader, stdout, stderr io.Writer) (result api.ExecResult, err error) {
+	err = c.converse(ctx, stdin, stdout, stderr, func(peer *wire.Peer, stdin *uint32, tag string) ([]uint32, error) {
+		p.Stdin, p.Tag = cmp.Or(stdin, p.Stdin), tag
+		err := peer.Call(ctx, api.SandboxExec.Name, p, &result)
+		return result.Streams, err
+	})
+	return result, err
+}
+
+// converse carries a command's streams during a call, which returns those of its output.
+func (c *Client) converse(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, call func(peer *wire.Peer, stdin *uint32, tag string) ([]uint32, error)) error {
 	peer, err := c.connection(ctx)
 	if err != nil {
-		return result, err
+		return err
 	}
+	var input *uint32
 	if stdin != nil {
 		w, err := peer.Open(nil)
 		if err != nil {
-			return result, err
+			return err
 		}
 		defer w.Fail(context.Canceled)
-		p.Stdin = new(w.ID())
+		input = new(w.ID())
 		go func() {
 			if _, err := io.Copy(w, stdin); err != nil {
 				w.Fail(err)
@@ -50,27 +62,27 @@ func (c *Client) Exec(ctx context.Context, p api.ExecParams, stdin io.Reader, st
 			r.Close()
 		}
 	}
-	p.Tag = rand.Text()
+	tag := rand.Text()
 	defer peer.OnStream(func(r *wire.Reader) {
 		var meta api.ExecStream
 		switch {
-		case json.Unmarshal(r.Meta(), &meta) != nil || meta.Tag != p.Tag:
+		case json.Unmarshal(r.Meta(), &meta) != nil || meta.Tag != tag:
 		case meta.Stderr:
 			go take(1, r)
 		default:
 			go take(0, r)
 		}
 	})()
-	err = peer.Call(ctx, api.SandboxExec.Name, p, &result)
+	streams, err := call(peer, input, tag)
 	for i := range once {
 		var r *wire.Reader
-		if i < len(result.Streams) {
-			r = peer.Inbound(result.Streams[i])
+		if i < len(streams) {
+			r = peer.Inbound(streams[i])
 		}
 		take(i, r)
 	}
 	if err == nil {
 		err = errors.Join(failures[:]...)
 	}
-	return result, err
+	return err
 }

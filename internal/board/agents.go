@@ -32,6 +32,7 @@ func agentKind() kind[api.Agent] {
 			"instructions": optional(text()),
 			"skillIds":     setOf(ref(skills)),
 			"sandbox":      optional(typed("a sandbox's options", func(_ *scope, o api.SandboxOptions) (any, error) { return o, o.Validate() })),
+			"environment":  optional(checked(api.CheckName)),
 			"secrets":      setOf(checked(api.CheckSecretName)),
 			"maxRuns":      number(1, api.MaxAgentRuns),
 		},
@@ -84,6 +85,12 @@ func settleAgent(s *scope, before, a *api.Agent) error {
 	}
 	if err := s.settleLaunch(before, a); err != nil {
 		return err
+	}
+	if a.Environment != "" {
+		run := api.RunParams{Command: a.Command, Agent: a.Kind, Headless: a.Headless, Sandbox: a.Sandbox, Environment: a.Environment}
+		if err := run.Validate(); err != nil {
+			return about("environment", err)
+		}
 	}
 	if a.Status != api.AgentPaused {
 		a.PausedAt, a.PauseReason = nil, nil

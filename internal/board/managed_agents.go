@@ -44,6 +44,7 @@ func (s *scope) setStandIn(id, local string) (api.Agent, error) {
 
 func borrow(a, from *api.Agent) {
 	a.Command, a.Kind, a.Headless, a.Sandbox, a.Secrets = from.Command, from.Kind, from.Headless, from.Sandbox, from.Secrets
+	a.Environment = from.Environment
 }
 
 func launchable(a *api.Agent) bool { return len(a.Command) > 0 || a.RunsAs != nil }
@@ -52,7 +53,7 @@ func launchable(a *api.Agent) bool { return len(a.Command) > 0 || a.RunsAs != ni
 func (s *scope) settleLaunch(before, a *api.Agent) error {
 	waited := before != nil && !launchable(before)
 	switch {
-	case a.RunsAs != nil && (len(a.Command) > 0 || a.Kind != "" || a.Headless || a.Sandbox != nil || len(a.Secrets) > 0):
+	case a.RunsAs != nil && (len(a.Command) > 0 || a.Kind != "" || a.Headless || a.Sandbox != nil || a.Environment != "" || len(a.Secrets) > 0):
 		return wire.Errorf(api.CodeConflict, "runsAs: %s has the command, sandbox and secrets of the agent that stands for it; change that one", a.Name)
 	case a.Status == api.AgentTerminated:
 	case launchable(a):

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environment"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/foreman"
@@ -41,7 +42,7 @@ func schemas() []store.Schema {
 		web.Schema,
 		company.Schema,
 		fleet.Schema,
-	}, board.Schemas(), pluginhost.Schemas())
+	}, board.Schemas(), pluginhost.Schemas(), []store.Schema{environment.Schema})
 }
 
 // A service is made and joined to the others first, and then started.
@@ -69,7 +70,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	tenancy.Share(table, sessions, work)
 	post := mail.New(db, log, sessions, work.Folders())
 	runs := foreman.New(h, work, sessions, post, secrets)
-	agents := agent.New(h, db, log, sessions, post) // the last extension
+	agents := agent.New(h, db, log, sessions, post) // the last extension but environments
 	post.SetAgents(agents)
 	runs.SetAgents(agents)
 	sandboxes.SetColleagues(work.Colleague)
@@ -81,7 +82,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	})
 	work.SetPlugins(plugins.Installation)
 
-	services := []service{sandboxes, sessions, nodes, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, runs, work.Clock()}
+	services := []service{sandboxes, sessions, nodes, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, environment.New(plugins), runs, work.Clock()}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

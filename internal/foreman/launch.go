@@ -63,7 +63,8 @@ func (s *Service) launch(run api.Run) (started api.Session, err error) {
 				return s.sessions.Restart(s.ctx, api.RestartParams{Session: last.ID})
 			}
 		}
-		if w.SandboxID == nil && p.Sandbox == nil && exists(w.Cwd) {
+		holder, _ := s.sessions.Peek(w.SessionID) // an active workspace has one
+		if w.SandboxID == nil && p.Sandbox == nil && holder.Environment == p.Environment && exists(w.Cwd) {
 			l.workspace, p.Cwd, p.Worktree = &w.ID, w.Cwd, false
 		}
 	}
@@ -96,6 +97,9 @@ func (s *Service) plan(l *launch) (p api.RunParams, err error) {
 	if kind := cmp.Or(a.Kind, filepath.Base(a.Command[0])); l.Issue == nil && kind != api.AgentClaude && kind != api.AgentCodex {
 		p.Mode = api.Pipe // its output is the answer to a prompt
 	}
+	if a.Environment != "" {
+		p.Environment, p.Mode, p.Size = a.Environment, api.Pipe, api.Size{}
+	}
 	if l.Issue != nil {
 		p.Env = map[string]string{"BERTH_ISSUE": l.Issue.Identifier}
 	}
@@ -107,7 +111,7 @@ func (s *Service) plan(l *launch) (p api.RunParams, err error) {
 		l.source, p.Worktree = l.Project.Dir, inRepository(l.Project.Dir)
 	} else {
 		l.source = filepath.Join(s.home.Dir, "worktrees", "scratch-"+a.ID) // a sandbox can be given nothing else in the home
-		if a.Sandbox != nil {
+		if a.Sandbox != nil || a.Environment != "" {
 			l.source += "-sandboxed"
 		}
 		err = os.MkdirAll(l.source, 0o700)
@@ -153,13 +157,17 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 		l.Argv = slices.Insert(l.Argv, end, "--plugin-dir="+seenAt, "--allowedTools=Read(/"+seenAt+"/**)")
 	}
 
+	task := job.task(seenAt)
+	if l.Session.Environment != "" {
+		l.Remote = session.Remote{Company: job.Run.CompanyID, Variables: append([]string{"BERTH_RUN"}, job.Agent.Secrets...), Input: new(task.Text + job.kitText() + "\n")}
+	}
 	seat := board.Seat{Session: *l.Session, Source: job.source, Workspace: job.workspace, OutputStart: l.Session.OutputBytes}
 	progress, err := s.agents.Progress(*l.Session)
 	if l.Session.Agent != "" {
 		seat.OutputStart = progress.Said
 	}
 	if err == nil {
-		seat.TaskID, err = s.mail.Assign(*l.Session, job.task(seenAt))
+		seat.TaskID, err = s.mail.Assign(*l.Session, task)
 	}
 	if err != nil {
 		return err

@@ -22,6 +22,21 @@ const howTo = `Work in the current folder, and commit what you change if it is a
   berth issue edit %[1]s --status done      (or in_review, or blocked)
 The run ends with your turn. If you need a person's answer, ask with board_ask or berth issue ask, and end your turn: the answer starts another run.`
 
+// remoteHowTo is for a run in an environment.
+const remoteHowTo = `Work in the current folder, which is a copy without git: the files that you change are copied back, so do not commit.
+You cannot reach the board. The run ends when you exit, and what you print is your answer.`
+
+// kitText is the kit of a run that cannot read its folder.
+func (l *launch) kitText() (text string) {
+	if l.Agent.Instructions != "" {
+		text = "\n\nYour standing instructions:\n" + l.Agent.Instructions
+	}
+	for _, skill := range l.Skills {
+		text += "\n\nYour skill " + skill.Slug + ":\n" + quote(skill.Markdown, maxInstructions)
+	}
+	return text
+}
+
 // task puts first what was asked, since a long message may first be shown in part. kit is where the session sees its kit.
 func (l *launch) task(kit string) api.Content {
 	var parts []string
@@ -37,7 +52,12 @@ func (l *launch) task(kit string) api.Content {
 			add("Description:\n%s", quote(*i.Description, maxDescription))
 		}
 		parts = append(parts, l.news()...)
-		add(howTo, i.Identifier)
+		if l.Agent.Environment == "" {
+			add(howTo, i.Identifier)
+		}
+	}
+	if l.Agent.Environment != "" {
+		return api.Content{Subject: subject, Text: strings.Join(append(parts, remoteHowTo), "\n\n")}
 	}
 	if text := l.Agent.Instructions; len(text) > maxInstructions {
 		add("Read your standing instructions first, in %s", filepath.Join(kit, instructionsName))
@@ -58,7 +78,7 @@ func (l *launch) task(kit string) api.Content {
 func (l *launch) news() (parts []string) {
 	size := 0
 	for _, r := range slices.Backward(l.Thread) {
-		if l.resumes && l.Last.Status == api.RunSucceeded && !r.At.After(*l.Last.StartedAt) {
+		if l.resumes && l.Agent.Environment == "" && l.Last.Status == api.RunSucceeded && !r.At.After(*l.Last.StartedAt) {
 			break
 		}
 		part := r.Heading + ":\n" + quote(r.Text, maxRemark)

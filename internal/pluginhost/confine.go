@@ -46,7 +46,7 @@ func (h *Service) launch(ctx context.Context, r *Record) (*process, error) {
 	if r.Trusted {
 		return launchTrusted(r)
 	}
-	plan := cellPlan{folders: now.mounts(), network: now.network(), env: append(workerEnv(r), "HOME=/tmp")}
+	plan := cellPlan{folders: append(now.mounts(), r.stagingMount()...), network: now.network(), env: append(workerEnv(r), "HOME=/tmp")}
 	for name, value := range proxy.Env(plan.network.Allow) {
 		plan.env = append(plan.env, name+"="+value)
 	}
@@ -60,7 +60,7 @@ func (h *Service) launch(ctx context.Context, r *Record) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.fence.cell, s.fence.mounts = c, plan.folders
+	s.fence.cell, s.fence.mounts = c, now.mounts()
 	return s.inCell(c), nil
 }
 

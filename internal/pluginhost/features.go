@@ -55,6 +55,7 @@ func (h *Service) allFeatures() []feature {
 		{bind: h.bindManaged},
 		h.objectsFeature(),
 		h.boardFeature(),
+		h.driversFeature(),
 	}
 }
 

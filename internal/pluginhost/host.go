@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/bell"
 	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/dispatch"
@@ -50,6 +51,9 @@ type Deps struct {
 // A Service has the plugins of one home.
 type Service struct {
 	Deps
+	// DriversChanged rings when a call to an environment driver that failed may now succeed.
+	DriversChanged bell.Bell
+
 	features []feature
 	methods  map[string]hostMethod
 	adapter  paperclip.Adapter

@@ -24,6 +24,7 @@ const maxFailure = 4096
 type Invocation struct {
 	plugin.Invocation
 	Method string
+	log    func(stderr bool, chunk string) // see WithLog
 }
 
 // Invoke calls a worker. Unless company is "", the worker's calls on behalf of
@@ -38,6 +39,7 @@ func Invoke[P, R any](ctx context.Context, w *Worker, company string, m plugin.W
 		open := &Invocation{Method: m.Name, Invocation: plugin.Invocation{
 			ID: rand.Text(), Scope: plugin.InvocationScope{CompanyID: company}, Traceparent: fmt.Sprintf("00-%x-%x-01", trace[:16], trace[16:]),
 		}}
+		open.log, _ = ctx.Value(logKey{}).(func(bool, string))
 		inv = &open.Invocation
 		w.invocations.Store(inv.ID, open)
 		defer w.invocations.Delete(inv.ID)

@@ -35,6 +35,7 @@ type Worker struct {
 	broken      atomic.Bool // a pipe has failed; it is set before any call fails for that
 	supported   []string    // set before the worker is ready
 	invocations sync.Map    // id to *Invocation
+	channels    sync.Map    // the host's id to *Channel
 	refusals    sync.Map    // company to why its config was refused, a string
 
 	subscriptions subscriptions

@@ -56,8 +56,17 @@ type Launch struct {
 	Box *box.Address
 	// HostEnv is what Env was before a sandbox narrowed it.
 	HostEnv map[string]string
+	// Remote is for a session in an environment.
+	Remote Remote
 
 	after []func()
+}
+
+// A Remote is what extensions add to a command that runs in an environment.
+type Remote struct {
+	Company   string   // that the environment must belong to, if any
+	Variables []string // the names of those in Env that it gets, beside the explicit ones
+	Input     *string  // in place of the session's
 }
 
 // Defer has f run once the program has started, or has failed to.
@@ -108,7 +117,7 @@ func (s *Service) extend(l *Launch) (err error) {
 		if e.Prepare != nil {
 			err = e.Prepare(s.ctx, l)
 		}
-		if err == nil && l.Session.Cwd != cwd && l.Box == nil {
+		if err == nil && l.Session.Cwd != cwd && l.Box == nil && l.Session.Environment == "" {
 			l.Env["PWD"] = l.Session.Cwd
 			l.Path, err = program.Host.Find(l.Argv[0], l.Session.Cwd, l.Env["PATH"])
 		}

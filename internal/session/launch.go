@@ -41,8 +41,11 @@ func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error)
 	r := row{env: p.Env, Session: api.Session{
 		ID: uuid.NewString(), Name: p.Name, Activity: api.ActivityUnknown, Mode: cmp.Or(p.Mode, api.TTY),
 		Command: p.Command, Cwd: p.Cwd, Lossless: p.Lossless, Trace: p.Trace, Bare: p.Bare,
-		EnvNames: slices.Sorted(maps.Keys(p.Env)), Labels: p.Labels,
+		EnvNames: slices.Sorted(maps.Keys(p.Env)), Labels: p.Labels, Environment: p.Environment,
 	}}
+	if r.Environment != "" {
+		r.Mode = api.Pipe
+	}
 	spec, env, err := s.prepare(ctx, &r, &p, p.Inherit)
 	if err != nil {
 		return api.Session{}, err
@@ -146,6 +149,8 @@ func (s *Service) prepare(ctx context.Context, r *row, p *api.RunParams, inherit
 		spec.Path = r.Command[0]
 	} else if err := program.Host.CheckFolder(r.Cwd); err != nil {
 		return spec, nil, err
+	} else if r.Environment != "" { // likewise
+		spec.Path = r.Command[0]
 	} else if spec.Path, err = program.Host.Find(r.Command[0], r.Cwd, env["PATH"]); err != nil {
 		return spec, nil, err
 	}

@@ -1,0 +1,301 @@
+package environment
+
+// A lease, from the intent to take one to its release.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/layer"
+	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/plugin"
+	"github.com/berth/berth/wire"
+)
+
+const (
+	maxIdle    = 4                // leases that an environment keeps for reuse
+	briefLease = 30 * time.Minute // for a login or a probe
+
+	firstRetry, lastRetry = 5 * time.Second, time.Hour
+)
+
+// A lease is a stored one.
+type lease struct {
+	api.EnvironmentLease
+	Run      int           `json:"run"`      // of its session
+	Remote   *plugin.Lease `json:"remote"`   // nil until the provider has answered
+	Dir      string        `json:"dir"`      // berth's own folder in the sandbox
+	Template string        `json:"template"` // the environment's, when it was taken
+	Reusable bool          `json:"reusable"`
+	Setup    bool          `json:"setup"`
+}
+
+func newLease(e *record) *lease {
+	return &lease{Template: e.Template, EnvironmentLease: api.EnvironmentLease{ID: uuid.NewString(), Environment: e.Name}}
+}
+
+// rests reports whether a lease is meant to last with nobody using it.
+func (l *lease) rests() bool { return l.State == api.LeaseIdle || l.State == api.LeaseSetup }
+
+// leases returns those that fit a condition, the one that changed last at the end.
+func (s *Service) leases(where string, args ...any) ([]*lease, error) {
+	return store.All(s.DB, scanDoc[lease], "SELECT doc FROM environment_leases WHERE "+where+" ORDER BY rowid", args...)
+}
+
+// move stores a lease in a state.
+func (s *Service) move(l *lease, state string) error {
+	l.State = state
+	return s.DB.Write(func(tx *store.Tx) (err error) {
+		if state == api.LeaseEnded {
+			_, err = tx.Exec("DELETE FROM environment_leases WHERE id = ?", l.ID)
+		} else {
+			_, err = tx.Exec("REPLACE INTO environment_leases VALUES (?, ?, ?)", l.ID, l.Environment, string(plugin.JSON(l)))
+		}
+		return cmp.Or(err, s.Events.Append(tx, api.EventEnvironmentLease, time.Now(), "", l.EnvironmentLease))
+	})
+}
+
+// claim stores the intent to use a lease: the idle one of a run's workspace, or a new one. The caller settles it.
+func (s *Service) claim(ctx context.Context, name, workspace string, session api.Session) (l *lease, _ error) {
+	err := s.edit(ctx, name, func(e *record) error {
+		idle, err := s.leases("environment = ? AND doc->>'state' = ? AND doc->>'workspace' = ? AND doc->>'template' = ?", name, api.LeaseIdle, workspace, e.Template)
+		if err != nil {
+			return err
+		}
+		l = append(idle, newLease(e))[0]
+		l.Session, l.Run, l.Workspace, l.Reusable = session.ID, session.Run, workspace, workspace != "" && e.config()[reuseKey] == true
+		return s.move(l, api.LeaseStarting)
+	})
+	return l, err
+}
+
+// acquire gives a claimed lease its sandbox. It does not give up with its caller, since only the answer names what to release.
+func (s *Service) acquire(p provider, l *lease, expiry string) error {
+	if l.Remote != nil {
+		if there, _ := s.resume(s.ctx, p, l); there { // or else a new one will do
+			return nil
+		}
+		old := *l
+		old.ID, old.Session, old.Reusable = uuid.NewString(), "", false
+		if err := s.move(&old, api.LeaseReleasing); err != nil {
+			return err
+		}
+		s.tend(old.ID, nil)
+		l.Remote = nil
+		if err := s.move(l, l.State); err != nil {
+			return err
+		}
+	}
+	got, err := ask(s.ctx, p, plugin.EnvironmentAcquireLease, plugin.AcquireLeaseParams{Environment: p.env, RunID: uuid.NewString(), RequestedExpiresAt: expiry})
+	if err != nil {
+		return err
+	}
+	l.Remote = &got
+	if err := s.move(l, l.State); err != nil {
+		return errors.Join(err, p.end(s.ctx, l, false))
+	}
+	return nil
+}
+
+// resume wakes a lease's sandbox, and reports whether that is still there.
+func (s *Service) resume(ctx context.Context, p provider, l *lease) (there bool, _ error) {
+	if l.Remote.ProviderLeaseID == nil || !p.Supports(plugin.EnvironmentResumeLease.Name) {
+		return false, errors.ErrUnsupported
+	}
+	got, err := ask(ctx, p, plugin.EnvironmentResumeLease,
+		plugin.ResumeLeaseParams{Environment: p.env, ProviderLeaseID: *l.Remote.ProviderLeaseID, LeaseMetadata: l.Remote.Metadata})
+	if err != nil || got.ProviderLeaseID == nil {
+		return false, err
+	}
+	got.Metadata = merged(l.Remote.Metadata, got.Metadata)
+	l.Remote = &got
+	return true, s.move(l, l.State)
+}
+
+func merged(old, fresh plugin.Object) plugin.Object {
+	all := plugin.Object{}
+	maps.Copy(all, old)
+	maps.Copy(all, fresh)
+	return all
+}
+
+// realize finds the place for berth's folder. That is a new one, so nothing of the provider's is ever emptied.
+func (r remote) realize(ctx context.Context) error {
+	cwd, _ := r.Remote.Metadata["remoteCwd"].(string)
+	if r.Supports(plugin.EnvironmentRealizeWorkspace.Name) {
+		got, err := ask(ctx, r.provider, plugin.EnvironmentRealizeWorkspace,
+			plugin.RealizeWorkspaceParams{Environment: r.env, Lease: *r.Remote, Workspace: plugin.WorkspaceSpec{RemotePath: cwd}})
+		if err != nil {
+			return err
+		}
+		cwd = cmp.Or(got.Cwd, cwd)
+	}
+	if r.Dir = path.Join(cmp.Or(cwd, "/tmp"), "berth-"+r.ID[:8]); !path.IsAbs(r.Dir) {
+		return wire.Errorf(api.CodePluginError, "the driver %s gave the working folder %.200q, which is not an absolute path", r.DriverKey, cwd)
+	}
+	return nil
+}
+
+// briefly runs use in a lease of its own, which is never reused.
+func (s *Service) briefly(ctx context.Context, e *record, p provider, use func(remote) error) error {
+	l, err := s.claim(ctx, e.Name, "", api.Session{})
+	if err != nil {
+		return err
+	}
+	if err = s.acquire(p, l, in(briefLease)); err == nil {
+		err = use(remote{p, l})
+	}
+	tried := make(chan error, 1)
+	s.tend(l.ID, func(err error) { tried <- err })
+	return cmp.Or(err, <-tried)
+}
+
+func in(d time.Duration) string { return time.Now().Add(d).UTC().Format(time.RFC3339) }
+
+// tend settles a lease that its user has done with, however many tries that takes. It tells tried, if any, of the first.
+func (s *Service) tend(id string, tried func(error)) {
+	s.work.Go(func() {
+		for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+			changed := s.plugins.DriversChanged.Next()
+			loss, err := s.settle(id)
+			if tried != nil {
+				if err != nil {
+					loss = cmp.Or(loss, fmt.Errorf("%w; berth keeps trying, as berth environment ls shows", err))
+				}
+				tried(loss)
+			}
+			if tried = nil; err == nil {
+				return
+			}
+			select {
+			case <-changed:
+			case <-time.After(pause):
+			case <-s.ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+// locked runs do on a lease as it is stored, unless it has ended.
+func (s *Service) locked(id string, do func(*lease) error) error {
+	release, err := s.settling.Lock(s.ctx, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+	found, err := s.leases("id = ?", id)
+	if len(found) == 0 {
+		return err
+	}
+	return do(found[0])
+}
+
+// settle takes the steps that are left of a lease. loss is what no further try would mend.
+func (s *Service) settle(id string) (loss, err error) {
+	err = s.locked(id, func(l *lease) error {
+		e, err := s.find(l.Environment)
+		if err != nil || l.rests() {
+			return err
+		} else if l.Remote == nil {
+			return s.move(l, api.LeaseEnded)
+		}
+		last := l.Error
+		l.Error = ""
+		err = s.with(s.ctx, e, func(ctx context.Context, p provider) (err error) {
+			if l.State == api.LeaseRunning {
+				if loss, err = s.bringBack(ctx, remote{p, l}); err != nil {
+					return err
+				}
+			}
+			return s.release(ctx, e, p, l)
+		})
+		if err == nil || s.ctx.Err() != nil {
+			return err
+		} else if l.State == api.LeaseRunning {
+			err = fmt.Errorf("the files have not come back: %w", err)
+		} else {
+			err = fmt.Errorf("the lease is not released: %w", err)
+		}
+		if l.Error = err.Error(); l.Error != last {
+			return errors.Join(err, s.move(l, l.State))
+		}
+		return err
+	})
+	return loss, err
+}
+
+func (s *Service) release(ctx context.Context, e *record, p provider, l *lease) error {
+	if err := s.move(l, api.LeaseReleasing); err != nil {
+		return err
+	}
+	_ = layer.RemoveAll(s.folder(l.ID)) // its next use or the next daemon tries again
+	keep := l.Reusable && l.Template == e.Template && l.Remote.ProviderLeaseID != nil && p.has(reuse)
+	if err := p.end(ctx, l, keep); err != nil {
+		return err
+	} else if !keep {
+		return s.move(l, api.LeaseEnded)
+	}
+	l.Session = ""
+	defer s.work.Go(func() { _ = s.edit(s.ctx, e.Name, s.evict) }) // the next release tries again
+	return s.move(l, api.LeaseIdle)
+}
+
+// end stops all work in a lease's sandbox, which with keep can be resumed.
+func (p provider) end(ctx context.Context, l *lease, keep bool) error {
+	id, metadata := l.Remote.ProviderLeaseID, l.Remote.Metadata
+	if l.Setup {
+		_, err := ask(ctx, p, plugin.EnvironmentCancelInteractiveSetup, plugin.CancelSetupParams{Environment: p.env, ProviderLeaseID: id, SetupMetadata: metadata})
+		return err
+	}
+	method := plugin.EnvironmentReleaseLease
+	if !keep && p.Supports(plugin.EnvironmentDestroyLease.Name) && (p.env.Config[reuseKey] == true || !p.Supports(method.Name)) {
+		method = plugin.EnvironmentDestroyLease
+	} else if !p.Supports(method.Name) {
+		return nil
+	}
+	receipt, err := ask(ctx, p, method, plugin.EndLeaseParams{Environment: p.env, ProviderLeaseID: id, LeaseMetadata: metadata, CancelActiveWork: true})
+	if err == nil && receipt != nil && id != nil && receipt.ProviderLeaseID != *id {
+		err = wire.Errorf(api.CodePluginError, "the driver %s gave a receipt for another lease", p.DriverKey)
+	}
+	return err
+}
+
+// evict destroys the idle leases that are too many, or of an older template. The caller edits e.
+func (s *Service) evict(e *record) error {
+	idle, err := s.leases("environment = ? AND doc->>'state' = ?", e.Name, api.LeaseIdle)
+	for i, l := range idle {
+		if len(idle)-i > maxIdle || l.Template != e.Template {
+			err = errors.Join(err, s.destroy(l.ID))
+		}
+	}
+	return err
+}
+
+// abandon gives up a lease's files, and its reuse.
+func (s *Service) abandon(id string) error {
+	return s.locked(id, func(l *lease) error {
+		l.Reusable = false
+		return s.move(l, api.LeaseReleasing)
+	})
+}
+
+// destroy ends a lease that nobody uses. If it fails, that is tried again.
+func (s *Service) destroy(id string) error {
+	if err := s.abandon(id); err != nil {
+		return err
+	}
+	_, err := s.settle(id)
+	if err != nil {
+		s.tend(id, nil)
+	}
+	return err
+}
