@@ -32,6 +32,7 @@ import (
 var Schema = store.Schema{Name: "nodes", Steps: []string{`
 	CREATE TABLE nodes (name TEXT PRIMARY KEY, node TEXT NOT NULL, sessions TEXT NOT NULL);
 	CREATE TABLE ssh_agent (value TEXT NOT NULL);
+	INSERT INTO ssh_agent VALUES ('""');
 `}}
 
 // A Dialer returns a new connection to a node's daemon, after its handshake. It
