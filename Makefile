@@ -46,7 +46,7 @@ $(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name
 test: test-go test-web
 
 # The end-to-end tests mostly wait, so more of them than there are cores may run at once.
-test-go:
+test-go: bin/nats-server
 	go test -race -timeout 15m -parallel 4 ./...
 
 test-web: build $(PACKAGES)
@@ -58,6 +58,10 @@ test-paperclip: binary
 
 bin/golangci-lint: tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# The server that the tests of fleets run. It is never linked.
+bin/nats-server: tools/go.mod tools/go.sum
+	CGO_ENABLED=0 go -C tools build -trimpath -o ../$@.$$$$ github.com/nats-io/nats-server/v2 && mv $@.$$$$ $@
 
 lint: lint-go lint-web
 
@@ -71,7 +75,7 @@ lint-go: bin/golangci-lint
 	go -C bench vet ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
 
-bench: build
+bench: build bin/nats-server
 	go -C bench run . -berth ../bin/berth $(BENCH)
 
 docs:
