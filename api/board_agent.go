@@ -50,6 +50,9 @@ type Agent struct {
 	Environment  string          `json:"environment"` // the name of the one that it runs in, if any
 	Secrets      []string        `json:"secrets"`     // the names of those that it gets as variables
 	MaxRuns      int             `json:"maxRuns"`     // at once
+	// Node is the other machine that its runs are on, if any, and NodeDir their folder there; by default the home folder.
+	Node    string `json:"node"`
+	NodeDir string `json:"nodeDir"`
 	// RunsAs is the local agent that stands for a plugin's: runs have its command, kind, sandbox and secrets.
 	RunsAs *string `json:"runsAs"`
 
@@ -76,6 +79,8 @@ type AgentParams struct {
 	SkillIDs     []string        `json:"skillIds,omitempty"`
 	Sandbox      *SandboxOptions `json:"sandbox,omitempty"`
 	Environment  string          `json:"environment,omitempty"`
+	Node         string          `json:"node,omitempty"`
+	NodeDir      string          `json:"nodeDir,omitempty"`
 	Secrets      []string        `json:"secrets,omitempty"`
 	MaxRuns      *int            `json:"maxRuns,omitempty"` // 1 by default
 }

@@ -15,6 +15,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -29,6 +30,11 @@ import (
 // retryDelay keeps a client from spinning while a daemon is on its way out.
 const retryDelay = 5 * time.Millisecond
 
+// How long a call whose link to another machine broke waits for a new one. Those that only watch wait for good.
+const briefly, forever = 30 * time.Second, time.Duration(math.MaxInt64)
+
+var watching = []string{api.SessionWait.Name, api.SessionExpect.Name, api.AgentWait.Name, api.EventsList.Name, api.MailAwait.Name}
+
 // Options say which daemon to use. A nil *Options means the defaults.
 type Options struct {
 	// Home is the state folder. By default it is the one that the berth
@@ -39,11 +45,14 @@ type Options struct {
 	// Connect, if set, replaces both: it returns a new connection to the
 	// daemon, after its handshake.
 	Connect func(context.Context) (*wire.Peer, error)
+	// Remote says that Connect leads to another machine, whose paths mean nothing here.
+	Remote bool
 }
 
 // A Client is safe for concurrent use. It connects on its first call.
 type Client struct {
 	connect func(context.Context) (*wire.Peer, error)
+	remote  bool
 	turn    chan struct{} // held to use the fields below
 	peer    *wire.Peer
 	closed  bool
@@ -55,7 +64,7 @@ func New(opts *Options) *Client {
 	if o.Connect == nil {
 		o.Connect = o.startAndDial
 	}
-	return &Client{connect: o.Connect, turn: make(chan struct{}, 1)}
+	return &Client{connect: o.Connect, remote: o.Remote, turn: make(chan struct{}, 1)}
 }
 
 func (o Options) startAndDial(ctx context.Context) (*wire.Peer, error) {
@@ -132,18 +141,35 @@ func (c *Client) connection(ctx context.Context) (peer *wire.Peer, err error) {
 
 // persist runs attempt, again on a new connection each time that one breaks under it.
 func (c *Client) persist(ctx context.Context, attempt func(*wire.Peer) error) error {
-	for {
+	return c.retry(ctx, briefly, false, attempt)
+}
+
+// broke reports whether err came of a lost connection. A daemon that is stopping cancels its calls.
+func broke(err error) bool {
+	code := wire.CodeOf(err)
+	return code == wire.CodeClosed || code == wire.CodeCanceled
+}
+
+// retry is persist that, once a connection has broken, has so much patience with a machine that is offline.
+func (c *Client) retry(ctx context.Context, patience time.Duration, broken bool, attempt func(*wire.Peer) error) error {
+	for since := time.Now(); ; {
 		peer, err := c.connection(ctx)
 		if err == nil {
 			err = attempt(peer)
 		}
-		// A daemon that is stopping cancels its calls.
-		code := wire.CodeOf(err)
-		if code != wire.CodeClosed && (code != wire.CodeCanceled || peer == nil) {
+		delay := retryDelay
+		switch code := wire.CodeOf(err); {
+		case code == wire.CodeClosed, code == wire.CodeCanceled && peer != nil:
+			broken, since = true, time.Now()
+		case code != api.CodeOffline || !broken:
 			return err
+		case time.Since(since) > patience:
+			return wire.Errorf(api.CodeOffline, "the link broke during the call, which may or may not have acted: %w", err)
+		default:
+			delay = min(100*time.Millisecond+time.Since(since)/4, 5*time.Second)
 		}
 		select {
-		case <-time.After(retryDelay):
+		case <-time.After(delay):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -165,7 +191,11 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 		// The time comes first, so that the daemon's index of them grows only at its end.
 		key = fmt.Sprintf("%s%011x%s", api.BriefOperation, time.Now().UnixMilli(), rand.Text())
 	}
-	return c.persist(ctx, func(peer *wire.Peer) error {
+	patience := briefly
+	if slices.Contains(watching, method) {
+		patience = forever
+	}
+	return c.retry(ctx, patience, false, func(peer *wire.Peer) error {
 		return peer.Call(ctx, method, params, result, wire.WithIdempotencyKey(key))
 	})
 }

@@ -33,9 +33,13 @@ func (c *Client) Logs(ctx context.Context, w io.Writer, p api.LogsParams, opts *
 	if err != nil {
 		return err
 	}
-	p.Session = session.ID // a name may pass to another session meanwhile
+	p.Session = session.Ref() // a name may pass to another session meanwhile
+	return c.logs(ctx, w, p, opts, false)
+}
+
+func (c *Client) logs(ctx context.Context, w io.Writer, p api.LogsParams, opts *LogOptions, broken bool) error {
 	for {
-		err := c.persist(ctx, func(peer *wire.Peer) error {
+		err := c.retry(ctx, forever, broken, func(peer *wire.Peer) error {
 			var output api.Output
 			if err := peer.Call(ctx, api.SessionLogs.Name, p, &output); err != nil {
 				return err
@@ -76,6 +80,9 @@ func (at *position) Write(p []byte) (int, error) {
 }
 
 func (at *position) copy(ctx context.Context, r *wire.Reader) error {
+	if r == nil {
+		return wire.Errorf(wire.CodeStreamFailed, "the daemon named a stream that it has not opened")
+	}
 	defer r.Close()
 	defer context.AfterFunc(ctx, func() { r.Close() })()
 	// The last connection may have taken an acknowledgement with it.

@@ -33,6 +33,8 @@ func agentKind() kind[api.Agent] {
 			"skillIds":     setOf(ref(skills)),
 			"sandbox":      optional(typed("a sandbox's options", func(_ *scope, o api.SandboxOptions) (any, error) { return o, o.Validate() })),
 			"environment":  optional(checked(api.CheckName)),
+			"node":         optional(checked(api.CheckName)),
+			"nodeDir":      optional(checked(checkNodeDir)),
 			"secrets":      setOf(checked(api.CheckSecretName)),
 			"maxRuns":      number(1, api.MaxAgentRuns),
 		},
@@ -83,7 +85,7 @@ func settleAgent(s *scope, before, a *api.Agent) error {
 		}
 		return nil
 	}
-	if err := s.settleLaunch(before, a); err != nil {
+	if err := cmp.Or(checkPin(a), s.settleLaunch(before, a)); err != nil {
 		return err
 	}
 	if a.Environment != "" {

@@ -240,7 +240,7 @@ func (b *Board) Finish(run api.Run, used api.Usage, outputEnd int64) error {
 		if run.Status == api.RunSucceeded {
 			event = "agent.run.finished"
 		}
-		return cmp.Or(s.saveRun(run, event), s.tellCost(run), s.release(run), s.heartbeat(run))
+		return cmp.Or(s.saveRun(run, event), s.tellCost(run), s.release(run), s.reportPinned(run), s.heartbeat(run))
 	})
 	return err
 }

@@ -44,7 +44,7 @@ func (s *scope) setStandIn(id, local string) (api.Agent, error) {
 
 func borrow(a, from *api.Agent) {
 	a.Command, a.Kind, a.Headless, a.Sandbox, a.Secrets = from.Command, from.Kind, from.Headless, from.Sandbox, from.Secrets
-	a.Environment = from.Environment
+	a.Environment, a.Node, a.NodeDir = from.Environment, from.Node, from.NodeDir
 }
 
 func launchable(a *api.Agent) bool { return len(a.Command) > 0 || a.RunsAs != nil }

@@ -59,6 +59,8 @@ func (a *app) promptCommand() *cobra.Command {
 		if err == nil && !wait && timeout.value == nil {
 			return a.print(prompt, nil)
 		} else if err == nil {
+			_, node := api.SplitNode(args[0])
+			prompt.SessionID = api.AtNode(prompt.SessionID, node)
 			err = timeout.within(ctx, start, minWait, args[0], func(ctx context.Context) error { return a.awaitPrompt(ctx, prompt, wait) })
 		}
 		if code := wire.CodeOf(err); code == api.CodeSessionEnded || code == api.CodeSessionLost {

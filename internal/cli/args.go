@@ -40,7 +40,7 @@ func (a *app) completer(use string) cobra.CompletionFunc {
 		if strings.Contains(name, "COMMAND") {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		if !strings.Contains(name, "SESSION") || a.open() != nil {
+		if !strings.Contains(name, "SESSION") || a.host.given() || a.open() != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		defer a.client.Close()

@@ -88,7 +88,7 @@ func (a *app) attach(ctx context.Context, session api.Session, f attachFlags) er
 	at, err := join(ctx, session, f, opts)
 	if errors.Is(err, errDetached) {
 		if isTerminal(os.Stderr) {
-			within(detachWait, func() { fmt.Fprintf(os.Stderr, "[detached; berth attach %s returns]\n", session.Name) })
+			within(detachWait, func() { fmt.Fprintf(os.Stderr, "[detached; berth attach %s returns]\n", plain(api.AtNode(session.Name, session.Node))) })
 		}
 		return nil
 	} else if err != nil {
@@ -115,7 +115,7 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 	defer signal.Stop(signals)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that the write fails instead
 
-	at, err := a.client.Attach(ctx, session.ID, &opts)
+	at, err := a.client.Attach(ctx, session.Ref(), &opts)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 		select {
 		case err := <-copied:
 			if _, unwritten := errors.AsType[*os.PathError](err); unwritten && f.launched {
-				_, failed := client.Do(ctx, a.client, api.SessionStop, api.StopParams{Session: session.ID, Signal: "PIPE"})
+				_, failed := client.Do(ctx, a.client, api.SessionStop, api.StopParams{Session: session.Ref(), Signal: "PIPE"})
 				if errors.Is(err, syscall.EPIPE) {
 					return at, failed
 				}
@@ -147,7 +147,7 @@ func (a *app) attachPipes(ctx context.Context, session api.Session, f attachFlag
 				return nil, errDetached
 			}
 			number := sig.(syscall.Signal)
-			_, err := client.Do(ctx, a.client, api.SessionSignal, api.SignalParams{Session: session.ID, Signal: proctree.SignalName(number), Group: true})
+			_, err := client.Do(ctx, a.client, api.SessionSignal, api.SignalParams{Session: session.Ref(), Signal: proctree.SignalName(number), Group: true})
 			if err != nil { // it has ended, and only our own reader is holding things up
 				return nil, exit{status: statusSignal + int(number)}
 			}

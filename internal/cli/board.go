@@ -3,7 +3,6 @@ package cli
 // The board's nouns.
 
 import (
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +55,7 @@ func projectNoun() noun {
 		extend: func(cmd *cobra.Command) func(object) error {
 			return func(fields object) (err error) {
 				if cmd.Name() == "add" && fields["dir"] == nil {
-					fields["dir"], err = os.Getwd()
+					fields["dir"], err = absolute(cmd.Context(), "")
 				}
 				return err
 			}
@@ -107,6 +106,9 @@ func (a *app) agentNoun() noun {
 			{"headless", "headless", "run it over its own protocol, without its terminal interface", asSwitch},
 			{"instructions", "instructions", "its standing orders; - reads `TEXT` from standard input", asText},
 			{"skill", "skillIds", "hand it `SKILL` at launch", asList},
+			{"environment", "environment", "run it in the environment `NAME`, with its task on standard input", asString},
+			{"node", "node", "run it on the machine `NODE`", asString},
+			{"node-dir", "nodeDir", "its working `FOLDER` on that machine (default: the home folder)", asString},
 			{"max-runs", "maxRuns", "let it have `N` runs at once (default 1)", asNumber},
 			{"role", "role", "its `ROLE`, such as engineer, qa or researcher", asString},
 			{"title", "title", "its job `TITLE`", asString},
@@ -130,7 +132,7 @@ func agentSandboxFlags(cmd *cobra.Command) func(object) error {
 	flags.addTo(cmd)
 	cmd.Flag("secret").Usage = "give its runs the secret `NAME`, as a variable"
 	return func(fields object) error {
-		options, err := flags.options()
+		options, err := flags.options(cmd.Context())
 		if secret := cmd.Flag("secret"); secret.Changed {
 			fields["secrets"], _ = option{flag: "secret", form: asList}.value(cmd) // a list cannot fail
 			options.Secrets, secret.Changed = nil, false

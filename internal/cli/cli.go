@@ -80,6 +80,7 @@ type app struct {
 	home   home.Home
 	config config.Config
 	client *client.Client
+	host   remote
 }
 
 // An action is what a command does.
@@ -97,6 +98,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetVersionTemplate("berth {{.Version}}\n")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.PersistentFlags().VarP(&a.host, "host", "H", "use the daemon of the machine at `ssh://USER@HOST`; paths are then that machine's")
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title    string
@@ -111,7 +113,8 @@ func (a *app) root() *cobra.Command {
 		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
 		{"Sandboxes:", a.sandboxCommands()},
 		{"Board:", a.boardCommands()},
-		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.paperclipCommand()}},
+		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.environmentCommand(), a.paperclipCommand()}},
+		{"Other machines:", []*cobra.Command{a.hostCommand()}},
 		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -146,6 +149,12 @@ func (a *app) local(use, short string, do action) *cobra.Command {
 			return err
 		}
 		defer a.client.Close()
+		if a.host.given() {
+			if runsThere(cmd) {
+				return a.runThere(cmd)
+			}
+			cmd.SetContext(a.withHostPaths(cmd.Context()))
+		}
 		return do(cmd.Context(), args)
 	}
 	cmd.ValidArgsFunction = a.completer(use)
@@ -176,7 +185,12 @@ func (a *app) open() (err error) {
 }
 
 func (a *app) newClient() *client.Client {
-	return client.New(&client.Options{Connect: func(ctx context.Context) (*wire.Peer, error) {
-		return launcher.Connect(ctx, a.home)
-	}})
+	return client.New(&client.Options{Connect: a.connect, Remote: a.host.given()})
+}
+
+func (a *app) connect(ctx context.Context) (*wire.Peer, error) {
+	if a.host.given() {
+		return a.host.connect(ctx)
+	}
+	return launcher.Connect(ctx, a.home)
 }

@@ -67,7 +67,7 @@ func silent[T any]([]T) string { return "" }
 func names(sessions []api.Session) string {
 	var b strings.Builder
 	for _, s := range sessions {
-		b.WriteString(s.Name + "\n")
+		b.WriteString(plain(s.Name) + "\n")
 	}
 	return b.String()
 }
@@ -114,7 +114,7 @@ func (a *app) restartCommand() *cobra.Command {
 		if lost == (len(args) > 0) {
 			return usage("name the sessions to restart, or give --lost")
 		}
-		text, in := silent[api.Session], inherit()
+		text, in := silent[api.Session], a.inherit()
 		if lost {
 			text = names
 			sessions, err := client.Do(ctx, a.client, api.SessionList, api.ListParams{})

@@ -42,6 +42,7 @@ func (a *app) daemonCommand() *cobra.Command {
 			launcher.KeepDescriptors()
 			return daemon.Run(ctx, a.home, func() { fmt.Fprintf(os.Stderr, "berth %s is serving %s\n", version.String(), plain(a.home.Dir)) })
 		}),
+		a.stdioCommand(),
 		a.local("start", "Start the daemon, unless it is running", start),
 		a.local("status", "Say whether the daemon is running", func(ctx context.Context, _ []string) error {
 			status, err := launcher.Status(ctx, a.home)

@@ -20,19 +20,37 @@ func (a *app) show(ctx context.Context, session string) (api.Session, error) {
 
 func (a *app) lsCommand() *cobra.Command {
 	var p api.ListParams
+	var fleet bool
 	cmd := a.command("ls", "List running and lost sessions", func(ctx context.Context, _ []string) error {
 		sessions, err := client.Do(ctx, a.client, api.SessionList, p)
+		var others api.Nodes
+		if err == nil && fleet {
+			others, err = a.nodes(ctx, api.NodeListParams{Sessions: true, All: p.All})
+			for i := range sessions {
+				sessions[i].Node = others.Self
+			}
+			sessions = append(sessions, others.Sessions...)
+		}
 		if err != nil {
 			return err
 		}
 		return a.print(sessions, func() string {
-			t := newTable("NAME", "ID", "STATUS", "ACTIVITY", "BRANCH", "MODE", "AGE", "COMMAND")
+			t := newTable("NAME", "NODE", "ID", "STATUS", "ACTIVITY", "BRANCH", "MODE", "AGE", "COMMAND")
 			for _, s := range sessions {
-				t.add(s.Name, cell{s.ID[:8], dim}, status(s), activity(s), s.Branch, s.Mode, age(s.StartedAt), commandLine(s.Command))
+				t.add(s.Name, s.Node, cell{fmt.Sprintf("%.8s", s.ID), dim}, status(s), activity(s), s.Branch, s.Mode, age(s.StartedAt), commandLine(s.Command))
+			}
+			for _, n := range others.Nodes {
+				if n.State != api.NodeOnline {
+					t.add("-", n.Name, "-", cell{n.State, red}, "", "", "-", lastSeen(n), cell{n.Reason, dim})
+				}
+			}
+			if len(t) == 1 && !fleet {
+				t[0] = slices.Delete(t[0], 1, 2)
 			}
 			return withoutEmptyColumns(t).String()
 		})
 	})
+	cmd.Flags().BoolVar(&fleet, "fleet", false, "list the sessions of every host and fleet node too")
 	cmd.Aliases = []string{"list"}
 	cmd.Flags().BoolVarP(&p.All, "all", "a", false, "list ended sessions too")
 	return cmd
@@ -51,7 +69,7 @@ func withoutEmptyColumns(t table) table {
 // activity shows what a running agent is doing, and why if it needs someone.
 func activity(s api.Session) cell {
 	switch {
-	case s.Agent == "" || s.Status != api.Running:
+	case s.Agent == "" || s.Status != api.Running || s.Offline:
 		return cell{}
 	case s.Activity == api.Blocked:
 		return cell{fmt.Sprintf("%s (%.40s)", s.Activity, s.ActivityReason), yellow}
@@ -71,6 +89,8 @@ func activityLine(c api.ActivityChange) string {
 // status shows a session's status, and how it ended.
 func status(s api.Session) cell {
 	switch {
+	case s.Offline:
+		return cell{fmt.Sprintf("offline (was %s)", s.Status), dim}
 	case s.Status == api.Running:
 		return cell{string(s.Status), green}
 	case s.Status == api.Lost:
@@ -95,7 +115,7 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		return a.print(s, func() string {
 			t := describe(s)
-			if s.SandboxID == "" {
+			if s.SandboxID == "" || s.Node != "" {
 				return t.String()
 			}
 			// It may have been removed, and from inside it cannot be asked about.
@@ -114,6 +134,7 @@ func describe(s api.Session) (t table) {
 		}
 	}
 	t.add("name", s.Name)
+	optional("node", s.Node)
 	t.add("id", s.ID)
 	t.add("status", status(s))
 	optional("agent", s.Agent)
@@ -132,6 +153,7 @@ func describe(s api.Session) (t table) {
 	optional("branch", s.Branch)
 	optional("base", s.Base)
 	optional("sandbox", s.Sandbox)
+	optional("environment", s.Environment)
 	mode := []string{string(s.Mode)}
 	if s.Mode == api.TTY {
 		mode[0] = fmt.Sprintf("tty %dx%d", s.Cols, s.Rows)
@@ -146,7 +168,7 @@ func describe(s api.Session) (t table) {
 		mode = append(mode, "traced")
 	}
 	t.add("mode", strings.Join(mode, ", "))
-	if s.PID != nil {
+	if s.PID != nil && s.HolderPID != nil {
 		t.add("pid", fmt.Sprintf("%d (holder %d)", *s.PID, *s.HolderPID))
 	}
 	t.add("started", s.StartedAt.Local().Format(time.RFC3339))
@@ -206,7 +228,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	cmd := a.command("events", "Print the event log", func(ctx context.Context, _ []string) error {
 		return a.client.Events(ctx, after, follow, func(e api.Event) error {
 			return a.print(e, func() string {
-				return fmt.Sprintf("%-6d %s  %-16s %-8.8s  %s\n", e.Cursor, e.Time.Local().Format(time.DateTime), e.Type, e.SessionID, plain(summary(e)))
+				return fmt.Sprintf("%-6d %s  %-16s %-8.8s  %s\n", e.Cursor, e.Time.Local().Format(time.DateTime), plain(e.Type), plain(e.SessionID), plain(summary(e)))
 			})
 		})
 	})

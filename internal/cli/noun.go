@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,7 +78,7 @@ func (o option) value(cmd *cobra.Command) (any, error) {
 	case asSwitch:
 		return cmd.Flags().GetBool(o.flag)
 	case asPath:
-		return filepath.Abs(given.String())
+		return absolute(cmd.Context(), given.String())
 	case asNumber:
 		n, err := strconv.Atoi(given.String())
 		if err != nil {

@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +26,7 @@ func (a *app) pluginFenceCommands() []*cobra.Command {
 		case revoke || len(args) == 2 || args[2] == "":
 			return usage("give either a PATH to grant, or --revoke")
 		}
-		if p.Path, err = filepath.Abs(args[2]); err != nil {
+		if p.Path, err = absolute(ctx, args[2]); err != nil {
 			return err
 		}
 		return startPlugin(ctx, a, api.PluginSetFolder, p)

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,7 +56,7 @@ func (a *app) upgradeSource(ctx context.Context, args []string) (id, source stri
 	if len(args) == 2 {
 		return args[0], args[1], err
 	} else if wire.CodeOf(err) == api.CodeNotFound {
-		if _, missing := os.Stat(args[0]); missing == nil || strings.HasPrefix(args[0], api.PluginNPM) {
+		if _, missing := os.Stat(args[0]); missing == nil || a.host.given() && strings.Contains(args[0], "/") || strings.HasPrefix(args[0], api.PluginNPM) {
 			return "", args[0], nil
 		}
 	}
@@ -69,12 +68,12 @@ func (a *app) inspectPlugin(ctx context.Context, arg string) (source string, off
 	if arg == "" {
 		return "", offer, usage("the source is empty; give a folder, a tarball or npm:SPEC")
 	} else if !strings.HasPrefix(arg, api.PluginNPM) {
-		if p.Source, err = filepath.Abs(arg); err != nil {
+		if p.Source, err = absolute(ctx, arg); err != nil {
 			return "", offer, err
 		}
 	}
 	for _, v := range os.Environ() {
-		if name, value, _ := strings.Cut(v, "="); api.CheckEnv(map[string]string{name: value}) == nil {
+		if name, value, _ := strings.Cut(v, "="); !a.host.given() && api.CheckEnv(map[string]string{name: value}) == nil {
 			p.Env[name] = value
 		}
 	}

@@ -37,6 +37,15 @@ func (a *app) runCommand() *cobra.Command {
 		if cmd.Flags().Changed("in") && f.In == "" {
 			return usage("--in needs a sandbox's name; berth sandbox ls lists them")
 		}
+		if cmd.Flags().Changed("environment") && f.Environment == "" {
+			return usage("--environment needs a name; berth environment ls lists them")
+		}
+		if cmd.Flags().Changed("node") {
+			if err := api.CheckName(f.Node); err != nil {
+				return err
+			}
+			ctx = withNodePaths(ctx)
+		}
 		return a.run(ctx, f, args)
 	})
 	cmd.Long = `Start a session, and attach to it. With no COMMAND it runs your shell.
@@ -66,6 +75,8 @@ it fits in a pipeline. berth exits with the program's status.`
 	flags.BoolVar(&f.Lossless, "lossless", false, "make it wait for a reader that acknowledges its output")
 	flags.BoolVar(&f.sandboxed, "sandbox", false, "run it in a sandbox of its own, around its working folder")
 	flags.StringVar(&f.In, "in", "", "run it in the existing sandbox `BOX`")
+	flags.StringVar(&f.Environment, "environment", "", "run it, piped, in the environment `NAME`, on a copy of its folder that is synced back")
+	flags.StringVar(&f.Node, "node", "", "run it on the machine `NODE`, with the paths and the login environment of that")
 	f.options.addTo(cmd)
 	return cmd
 }
@@ -75,7 +86,7 @@ func (a *app) passesStatus(*cobra.Command, []string) { a.failure = statusOwn }
 
 func (a *app) run(ctx context.Context, f runFlags, command []string) (err error) {
 	p := f.RunParams
-	p.Op, p.Command, p.Inherit = a.operation(), command, inherit()
+	p.Op, p.Command, p.Inherit = a.operation(), command, a.inherit()
 	if err := a.place(ctx, f, &p); err != nil {
 		return err
 	}
@@ -95,7 +106,7 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 		}
 	}
 	switch {
-	case f.pipe, f.noStdin && !f.detached, f.Headless, !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
+	case f.pipe, f.noStdin && !f.detached, f.Headless, f.Environment != "", !f.detached && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
 		p.Mode, p.Lossless = api.Pipe, p.Lossless || !f.detached
 	case !f.detached && p.Lossless:
 		return usage("a terminal's viewer acknowledges nothing, so --lossless goes with --pipe or -d")
@@ -111,7 +122,7 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	if err != nil {
 		return err
 	} else if f.detached {
-		return a.print(session, func() string { return session.ID + "\n" })
+		return a.print(session, func() string { return plain(session.Ref()) + "\n" })
 	}
 	return a.attach(ctx, session, attachFlags{launched: true, noStdin: f.noStdin, keepSize: f.size != ""})
 }
@@ -119,17 +130,23 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 // place fills in where a session runs: its sandbox and its folder.
 func (a *app) place(ctx context.Context, f runFlags, p *api.RunParams) (err error) {
 	if option := f.options.given(); f.sandboxed {
-		options, err := f.options.options()
+		options, err := f.options.options(ctx)
 		if p.Sandbox = &options; err != nil {
 			return err
 		}
 	} else if option != "" {
 		return usage("--%s describes a new sandbox, so it goes with --sandbox", option)
 	}
-	if p.In == "" {
-		if p.Cwd, err = filepath.Abs(p.Cwd); err != nil {
+	if p.Node != "" {
+		if p.Cwd != "" {
+			p.Cwd, err = absolute(ctx, p.Cwd)
+		}
+		return err
+	} else if p.In == "" {
+		if p.Cwd, err = absolute(ctx, p.Cwd); err != nil && !a.host.given() {
 			return fmt.Errorf("cannot tell the working folder (%w); change to another, or give --cwd", err)
 		}
+		return err
 	} else if p.Cwd != "" && !filepath.IsAbs(p.Cwd) {
 		b, err := client.Do(ctx, a.client, api.SandboxShow, api.SandboxTarget{Sandbox: p.In})
 		p.Cwd = filepath.Join(b.Dir, p.Cwd)
@@ -138,8 +155,11 @@ func (a *app) place(ctx context.Context, f runFlags, p *api.RunParams) (err erro
 	return nil
 }
 
-// inherit returns what a session started from here inherits.
-func inherit() *api.Inherit {
+// inherit returns what a session started from here inherits: nothing, on another machine.
+func (a *app) inherit() *api.Inherit {
+	if a.host.given() {
+		return nil
+	}
 	in := &api.Inherit{Umask: syscall.Umask(0), Env: [][]byte{}}
 	syscall.Umask(in.Umask)
 	for _, v := range os.Environ() {

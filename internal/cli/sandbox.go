@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,15 +57,15 @@ func (f *sandboxFlags) given() (name string) {
 	return name
 }
 
-func (f *sandboxFlags) options() (o api.SandboxOptions, err error) {
+func (f *sandboxFlags) options(ctx context.Context) (o api.SandboxOptions, err error) {
 	if o = f.SandboxOptions; f.set.Changed("cow") {
 		o.Cow = &f.cow
 	}
 	for _, text := range f.mounts {
-		m := config.ParseMount(text).From(os.Getenv("HOME"))
+		m := config.ParseMount(text).From(homeFolder(ctx))
 		if m.Path == "" {
 			return o, usage("--mount needs a path")
-		} else if m.Path, err = filepath.Abs(m.Path); err != nil {
+		} else if m.Path, err = absolute(ctx, m.Path); err != nil {
 			return o, err
 		}
 		o.Mounts = append(o.Mounts, m)
@@ -89,9 +87,9 @@ func (a *app) sandboxCreateCommand() *cobra.Command {
 		if err := api.CheckName(args[0]); err != nil {
 			return err
 		}
-		p.Op, p.Name, p.Inherit = a.operation(), args[0], inherit()
-		if p.SandboxOptions, err = flags.options(); err == nil && p.Dir != "" {
-			p.Dir, err = filepath.Abs(p.Dir)
+		p.Op, p.Name, p.Inherit = a.operation(), args[0], a.inherit()
+		if p.SandboxOptions, err = flags.options(ctx); err == nil && p.Dir != "" {
+			p.Dir, err = absolute(ctx, p.Dir)
 		}
 		if err != nil {
 			return err

@@ -51,6 +51,9 @@ func (a *app) exec(ctx context.Context, sandbox string, c runner.Command) error 
 	if sameFile(os.Stdout, os.Stderr) { // so that the two stay in order
 		c.Stderr = os.Stdout
 	}
+	if a.host.given() {
+		return a.execThere(ctx, sandbox, c)
+	}
 	c.Umask = new(syscall.Umask(0))
 	syscall.Umask(*c.Umask)
 	c.Forward = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/worktree"
 )
 
@@ -21,7 +20,7 @@ func (a *app) sandboxLayerCommands() []*cobra.Command {
 func (a *app) sandboxDiffCommand() *cobra.Command {
 	var p api.SandboxDiffParams
 	cmd := a.command("diff BOX", "Show what a --cow sandbox has changed in its working folder", func(ctx context.Context, args []string) error {
-		peer, err := launcher.Connect(ctx, a.home)
+		peer, err := a.connect(ctx)
 		if err != nil {
 			return err
 		}

@@ -79,7 +79,7 @@ func (a *app) attachTerminal(ctx context.Context, session api.Session, f attachF
 	}
 
 	opts.View = view()
-	at, err := a.client.Attach(ctx, session.ID, &opts)
+	at, err := a.client.Attach(ctx, session.Ref(), &opts)
 	if err != nil && ctx.Err() != nil {
 		return nil, errDetached
 	} else if err != nil {

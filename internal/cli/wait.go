@@ -116,7 +116,7 @@ func (a *app) wait(ctx context.Context, f waitFlags, results []waited) error {
 
 	err := a.print(results, func() string {
 		if f.any {
-			return results[0].Name + "\n"
+			return plain(api.AtNode(results[0].Name, results[0].Node)) + "\n"
 		}
 		return ""
 	})
@@ -137,19 +137,19 @@ func (a *app) waitOne(ctx context.Context, f waitFlags, s api.Session) (w waited
 		w.Match, err = a.expect(ctx, s, *f.pattern, f.from.value)
 	case f.idle:
 		var turn api.Turn
-		turn, err = client.Do(ctx, a.client, api.AgentWait, api.AgentWaitParams{Session: s.ID})
+		turn, err = client.Do(ctx, a.client, api.AgentWait, api.AgentWaitParams{Session: s.Ref()})
 		w.Session = turn.Session
 	case s.Status == api.Running:
-		w.Session, err = client.Do(ctx, a.client, api.SessionWait, api.WaitParams{Session: s.ID, Run: s.Run})
+		w.Session, err = client.Do(ctx, a.client, api.SessionWait, api.WaitParams{Session: s.Ref(), Run: s.Run})
 	}
 	return w, err
 }
 
 // expect fixes the offsets first, so that a retry searches the same text.
 func (a *app) expect(ctx context.Context, s api.Session, pattern string, from *int64) (*api.Match, error) {
-	p := api.ExpectParams{Session: s.ID, Pattern: pattern, From: from}
+	p := api.ExpectParams{Session: s.Ref(), Pattern: pattern, From: from}
 	if from == nil {
-		offsets, err := client.Do(ctx, a.client, api.SessionOffsets, api.Target{Session: s.ID})
+		offsets, err := client.Do(ctx, a.client, api.SessionOffsets, api.Target{Session: s.Ref()})
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ func (a *app) webCommand() *cobra.Command {
 	cmd := a.command("web", "Serve the console and the HTTP API, and print a sign-in link", func(ctx context.Context, _ []string) (err error) {
 		for _, path := range []*string{&p.TLSCert, &p.TLSKey} {
 			if *path != "" {
-				if *path, err = filepath.Abs(*path); err != nil {
+				if *path, err = absolute(ctx, *path); err != nil {
 					return err
 				}
 			}
@@ -40,7 +39,7 @@ func (a *app) webCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := a.print(link, func() string { return link.URL + "\n" }); err != nil {
+		if err := a.print(link, func() string { return plain(link.URL) + "\n" }); err != nil {
 			return err
 		}
 		if !link.Console {
@@ -49,7 +48,7 @@ func (a *app) webCommand() *cobra.Command {
 			if isTerminal(os.Stderr) {
 				fmt.Fprintf(os.Stderr, "The link signs one browser in, within %.0f minutes. berth web stop ends the serving.\n", api.LinkLifetime.Minutes())
 			}
-			if !noOpen {
+			if !noOpen && !a.host.given() { // a link is that machine's word, and often for its loopback
 				openBrowser(link.URL)
 			}
 		}

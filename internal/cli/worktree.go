@@ -13,7 +13,6 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
@@ -25,7 +24,7 @@ func (a *app) worktreeCommands() []*cobra.Command {
 func (a *app) diffCommand() *cobra.Command {
 	var p api.DiffParams
 	cmd := a.command("diff SESSION", "Show what a session has changed in its worktree", func(ctx context.Context, args []string) error {
-		p.Session, p.Inherit = args[0], inherit()
+		p.Session, p.Inherit = args[0], a.inherit()
 		if !p.Stat {
 			return a.patch(ctx, p)
 		}
@@ -44,7 +43,7 @@ with binary files, so git apply takes it.`
 
 // patch prints a diff as it arrives.
 func (a *app) patch(ctx context.Context, p api.DiffParams) error {
-	peer, err := launcher.Connect(ctx, a.home)
+	peer, err := a.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +125,7 @@ func diffStat(diff api.Diff) string {
 func (a *app) mergeCommand() *cobra.Command {
 	var p api.MergeParams
 	cmd := a.changing("merge SESSION", "Merge a session's branch into its base", func(ctx context.Context, args []string) error {
-		p.Op, p.Session, p.Inherit = a.operation(), args[0], inherit()
+		p.Op, p.Session, p.Inherit = a.operation(), args[0], a.inherit()
 		m, err := client.Do(ctx, a.client, api.WorktreeMerge, p)
 		if err != nil {
 			return err

@@ -25,6 +25,9 @@ func (s *Service) follow(run api.Run) error {
 	if err != nil || run.Status != api.RunRunning {
 		return err
 	}
+	if node := s.nodeOf(run); node != "" {
+		return s.followPinned(run, node)
+	}
 	var session api.Session
 	var started bool
 	if run.SessionID != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/internal/agent"
 	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
 	"github.com/berth/berth/internal/secret"
@@ -33,6 +34,7 @@ type Service struct {
 	mail     *mail.Service
 	secrets  *secret.Service
 	agents   *agent.Service
+	nodes    *fleet.Service
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc

@@ -52,12 +52,17 @@ func (l *launch) task(kit string) api.Content {
 			add("Description:\n%s", quote(*i.Description, maxDescription))
 		}
 		parts = append(parts, l.news()...)
-		if l.Agent.Environment == "" {
+		if l.Agent.Node != "" {
+			add(pinnedHowTo)
+		} else if l.Agent.Environment == "" {
 			add(howTo, i.Identifier)
 		}
 	}
 	if l.Agent.Environment != "" {
 		return api.Content{Subject: subject, Text: strings.Join(append(parts, remoteHowTo), "\n\n")}
+	}
+	if l.Agent.Node != "" {
+		return api.Content{Subject: subject, Text: strings.Join(parts, "\n\n")}
 	}
 	if text := l.Agent.Instructions; len(text) > maxInstructions {
 		add("Read your standing instructions first, in %s", filepath.Join(kit, instructionsName))

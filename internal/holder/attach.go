@@ -22,21 +22,38 @@ func (h *holder) attach(peer *wire.Peer, p api.AttachParams) (a api.Attachment, 
 			h.warn("follow the SSH agent", linkAgent(h.spec.AgentLink, p.SSHAuthSock))
 		}
 	}
+	t, typed, err := h.redeem(p.Resume, in)
+	if err != nil {
+		return a, err
+	}
 	var v *viewer
+	var idle *wire.Writer // it tells a viewer that only sends how its input ended
 	h.mu.Lock()
 	record := h.state.Record
 	h.mu.Unlock()
 	switch {
+	case t != nil && (h.term == nil || p.Raw):
+		if in == nil {
+			return a, wire.Errorf(wire.CodeInvalidArgument, "this viewer resumes only input, and has none; for output give from")
+		} else if idle, err = peer.Open(nil); err == nil {
+			a = api.Attachment{Run: record.Run, Stdout: api.Output{Stream: idle.ID()}}
+		}
 	case h.term == nil:
 		a, err = h.spec.Dir.ServeBoth(peer, p, record, h.spec.Lossless, h.work.Go, h.await)
 	case p.Raw:
 		a, err = h.spec.Dir.ServeRaw(peer, p, record, h.spec.Lossless, h.work.Go, h.await)
 		h.watched()
 	default:
-		v, a, err = h.addViewer(peer, p)
+		v, a, err = h.addViewer(peer, p, t)
 	}
-	if err == nil && in != nil {
-		h.work.Go(func() { h.relayInput(in, v) })
+	if a.Typed = typed; err == nil && in != nil {
+		h.work.Go(func() {
+			if err := h.relayInput(in, v, t); idle != nil && wire.CodeOf(err) == wire.CodeClosed {
+				idle.Fail(err)
+			} else if idle != nil {
+				idle.Close()
+			}
+		})
 	}
 	return a, err
 }
@@ -51,7 +68,7 @@ func linkAgent(link, socket string) error {
 	return home.Relink(link, target)
 }
 
-func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams) (*viewer, api.Attachment, error) {
+func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams, t *ticket) (*viewer, api.Attachment, error) {
 	out, err := peer.Open(nil)
 	if err != nil {
 		return nil, api.Attachment{}, err
@@ -60,12 +77,15 @@ func (h *holder) addViewer(peer *wire.Peer, p api.AttachParams) (*viewer, api.At
 	defer h.mu.Unlock()
 	h.viewerID++
 	v := &viewer{id: h.viewerID, out: out, wake: make(chan struct{}, 1), view: p.View, writes: p.Input != nil}
+	resumed := t != nil && h.takeOver(t, v, p.Resume.Shown)
 	h.viewers = append(h.viewers, v)
 	if h.leads(v) {
 		h.fit()
 	}
-	v.skewed = !v.fits(h.state.Size)
-	v.push(v.paint(h.term, p.MaxScrollback))
+	if !resumed {
+		v.skewed = !v.fits(h.state.Size)
+		v.push(v.paint(h.term, p.MaxScrollback))
+	}
 	if h.state.Exit != nil {
 		v.leave(h.term)
 	}
@@ -78,7 +98,10 @@ func (h *holder) forget(v *viewer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	led := h.leads(v)
-	h.viewers = slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v })
+	if v.away, v.writes = true, false; !v.resumable || v.left {
+		v.stale, v.recent = true, nil
+		h.drop(v)
+	}
 	if led {
 		h.fit()
 	}

@@ -73,6 +73,7 @@ type holder struct {
 	term      *vt.Terminal // nil when piped
 	viewers   []*viewer    // the one that attached or typed last is last
 	viewerID  int
+	tickets   []*ticket // the one that was used last is last
 	inputs    int64
 	lastInput time.Time
 	replies   []byte // answers to queries, on their way to the program

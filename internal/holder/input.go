@@ -212,10 +212,16 @@ func (h *holder) sendReplies() {
 
 // relayInput passes what a viewer sends to the program. v is nil for a piped
 // session or a raw viewer, whose stream's clean end is the end of the input.
-func (h *holder) relayInput(in *wire.Reader, v *viewer) {
+func (h *holder) relayInput(in *wire.Reader, v *viewer, t *ticket) error {
 	defer in.Close()
+	if t != nil {
+		defer h.release(t, in)
+	}
 	_, err := io.Copy(writerFunc(func(p []byte) error {
 		return h.withTurn(context.Background(), func() error {
+			if t != nil && !h.take(t, in, len(p)) {
+				return errReplaced
+			}
 			if v == nil || keys.Typed(p) {
 				h.mu.Lock()
 				h.markInput()
@@ -230,6 +236,7 @@ func (h *holder) relayInput(in *wire.Reader, v *viewer) {
 	if err == nil && v == nil {
 		h.endInput()
 	}
+	return err
 }
 
 type writerFunc func([]byte) error

@@ -37,6 +37,11 @@ type viewer struct {
 	titles  int       // how many saved titles it has been sent
 	skewed  bool      // it has been shown output that was laid out for another size
 	left    bool      // the backlog is the last that it gets
+
+	resumable bool
+	away      bool   // its connection broke, and its backlog waits for it
+	sent      int64  // bytes, over all its connections
+	recent    []byte // the last of them
 }
 
 func (v *viewer) signal() {
@@ -153,6 +158,7 @@ func (h *holder) stream(v *viewer) {
 		h.mu.Lock()
 		next, last := v.take(h.term, sent), v.left
 		v.titles = h.term.SavedTitles()
+		v.remember(next)
 		h.mu.Unlock()
 		if _, err := v.out.Write(next); err != nil || last {
 			Finish(v.out, err)

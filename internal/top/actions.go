@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,6 +23,8 @@ import (
 func (m *model) act(key string, s api.Session) tea.Cmd {
 	running := s.Status == api.Running
 	switch {
+	case s.Offline:
+		m.notice = notice{text: s.Node + " is offline", failed: true}
 	case key == "enter" && running && s.Mode == api.TTY:
 		return m.attach(s)
 	case key == "enter", key == "v":
@@ -85,7 +88,7 @@ func (m *model) answer(s api.Session, number string) tea.Cmd {
 // since it reads the terminal until it exits.
 func (m *model) attach(s api.Session) tea.Cmd {
 	var stderr strings.Builder
-	cmd := exec.Command(m.Berth, "attach", s.ID)
+	cmd := exec.Command(m.Berth, slices.Concat(m.Flags, []string{"attach", "--", s.ID})...)
 	cmd.Stderr = &stderr
 	// Until it has made the terminal raw, the default detach key is a signal to both of us.
 	quits := make(chan os.Signal, 1)
@@ -109,7 +112,7 @@ func (m *model) launch(line string) tea.Cmd {
 	m.notice = notice{text: "starting…"}
 	return func() tea.Msg {
 		var stderr strings.Builder
-		cmd := exec.Command(m.Berth, append([]string{"run", "--detach"}, args...)...)
+		cmd := exec.Command(m.Berth, slices.Concat(m.Flags, []string{"run", "--detach"}, args)...)
 		cmd.Stderr = &stderr
 		id, err := cmd.Output()
 		if err != nil {

@@ -3,6 +3,7 @@ package top
 // The feed keeps a copy of the sessions up to date, and the preview that of one session's output.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -33,9 +34,29 @@ type feed struct {
 	client   *client.Client
 	cursor   int64
 	sessions map[string]api.Session
+	remote   []api.Session
 }
 
-func (f *feed) snapshot() snapshot { return slices.Collect(maps.Values(f.sessions)) }
+func (f *feed) snapshot() snapshot {
+	return slices.AppendSeq(slices.Clone(f.remote), maps.Values(f.sessions))
+}
+
+// loadNodes reads the other machines' sessions, whose ids and names it makes say
+// where they are. A machine that is offline has a row of its own.
+func (f *feed) loadNodes(ctx context.Context) error {
+	list, err := client.Do(ctx, f.client, api.NodeList, api.NodeListParams{Sessions: true, All: true})
+	f.remote = list.Sessions
+	for i, s := range f.remote {
+		f.remote[i].ID, f.remote[i].Name = s.Ref(), api.AtNode(s.Name, s.Node)
+	}
+	for _, n := range list.Nodes {
+		if n.State != api.NodeOnline {
+			seen := *cmp.Or(n.LastSeen, new(time.Now()))
+			f.remote = append(f.remote, api.Session{ID: "@" + n.Name, Name: "@" + n.Name, Node: n.Name, Offline: true, ActivityAt: seen, Command: []string{n.Reason}})
+		}
+	}
+	return err
+}
 
 // load takes the cursor first, so that no change falls between it and the list.
 func (f *feed) load(ctx context.Context) error {
@@ -48,13 +69,13 @@ func (f *feed) load(ctx context.Context) error {
 	for _, s := range sessions {
 		f.sessions[s.ID] = s
 	}
-	return err
+	return cmp.Or(err, f.loadNodes(ctx))
 }
 
 // update waits for events, and reads again each session that they name.
 func (f *feed) update(ctx context.Context) error {
 	page, err := client.Do(ctx, f.client, api.EventsList, api.EventsParams{After: f.cursor, Wait: true, EventFilter: api.EventFilter{
-		Types: []string{"session.", api.EventAgentActivity}, Exclude: []string{api.EventSessionResized},
+		Types: []string{"session.", api.EventAgentActivity, api.EventNodeChanged}, Exclude: []string{api.EventSessionResized},
 	}})
 	if err != nil {
 		return err
@@ -63,6 +84,12 @@ func (f *feed) update(ctx context.Context) error {
 	changed := map[string]bool{}
 	for _, e := range page.Events {
 		changed[e.SessionID] = true
+	}
+	if changed[""] { // a node's event names no session
+		delete(changed, "")
+		if err := f.loadNodes(ctx); err != nil {
+			return err
+		}
 	}
 	for id := range changed {
 		if s, err := client.Do(ctx, f.client, api.SessionShow, api.Target{Session: id}); err == nil {
@@ -124,6 +151,9 @@ type previewed struct {
 
 // follow turns to s, unless that is the subject already.
 func (p *preview) follow(ctx context.Context, c *client.Client, s api.Session) tea.Cmd {
+	if s.Offline {
+		s = api.Session{}
+	}
 	of := subject{s.ID, s.Run, s.Status}
 	if of == p.of {
 		return nil

@@ -19,6 +19,7 @@ const (
 	lost
 	working
 	resting // idle, or a program that does not say
+	offline
 	ended
 )
 
@@ -31,6 +32,8 @@ type state struct {
 
 func stateOf(s api.Session) state {
 	switch {
+	case s.Offline:
+		return state{offline, "-", "offline", dim}
 	case s.Status == api.Lost:
 		return state{lost, "?", "lost", red}
 	case s.Status == api.Stopped:
@@ -54,6 +57,7 @@ func stateOf(s api.Session) state {
 // detail says why a session is in its state, or else what it runs.
 func detail(s api.Session) string {
 	switch {
+	case s.Offline:
 	case s.Status == api.Lost:
 		return "its holder vanished; r runs it again"
 	case s.Status == api.Running && s.ActivityReason != "":

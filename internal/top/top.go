@@ -22,6 +22,8 @@ type Options struct {
 	Client *client.Client
 	// Berth is the path of the command that attaches and launches.
 	Berth string
+	// Flags come before its other arguments.
+	Flags []string
 	// DetachKey is named in the help.
 	DetachKey string
 	// Inherit is what a restarted session inherits.

@@ -78,7 +78,7 @@ func (m *model) summary() line {
 		counts[stateOf(s).rank]++
 	}
 	l := line{{" berth ", bold}}
-	for rank, part := range []span{{"blocked", amber}, {"lost", red}, {"working", green}, {"at rest", normal}, {"ended", dim}} {
+	for rank, part := range []span{{"blocked", amber}, {"lost", red}, {"working", green}, {"at rest", normal}, {"offline", dim}, {"ended", dim}} {
 		if counts[rank] > 0 {
 			l = append(l, span{fmt.Sprintf("  %d %s", counts[rank], part.text), part.style})
 		}
