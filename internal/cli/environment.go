@@ -180,7 +180,7 @@ func (a *app) ingress(ctx context.Context, args []string) error {
 // relay stands for the command: it has its streams, takes its signals, and exits with its status once its files are back.
 func (a *app) relay(ctx context.Context, _ []string) error {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
 	go func() {
 		for sig := range signals {
 			// Without a daemon there is no command either.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -202,6 +203,7 @@ func (r remote) byExecute(ctx context.Context, c command, t *terminal, feed feed
 	feed(func(ctx context.Context, frame []byte) error {
 		p := r.script(`base64 -d >"$1/frames"`, runTimeout)
 		p.Stdin = new(base64.StdEncoding.EncodeToString(frame))
+		p.Env = plugin.Strings{"BERTH_LEASE": path.Base(r.Dir)} // to be swept, should it come too late for a reader
 		end, err := r.execute(ctx, p)
 		if status := statusOf(end.ExitCode, end.Signal); err == nil && status != 0 {
 			err = fmt.Errorf("base64 exited with status %d", status)

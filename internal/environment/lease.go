@@ -52,7 +52,9 @@ func (s *Service) leases(where string, args ...any) ([]*lease, error) {
 
 // move stores a lease in a state.
 func (s *Service) move(l *lease, state string) error {
-	l.State = state
+	if l.State = state; state == api.LeaseEnded {
+		l.Error = ""
+	}
 	return s.DB.Write(func(tx *store.Tx) (err error) {
 		if state == api.LeaseEnded {
 			_, err = tx.Exec("DELETE FROM environment_leases WHERE id = ?", l.ID)
@@ -208,8 +210,6 @@ func (s *Service) settle(id string) (loss, err error) {
 		} else if l.Remote == nil {
 			return s.move(l, api.LeaseEnded)
 		}
-		last := l.Error
-		l.Error = ""
 		err = s.with(s.ctx, e, func(ctx context.Context, p provider) (err error) {
 			if l.State == api.LeaseRunning {
 				if loss, err = s.bringBack(ctx, remote{p, l}); err != nil {
@@ -225,7 +225,8 @@ func (s *Service) settle(id string) (loss, err error) {
 		} else {
 			err = fmt.Errorf("the lease is not released: %w", err)
 		}
-		if l.Error = err.Error(); l.Error != last {
+		if l.Error != err.Error() {
+			l.Error = err.Error()
 			return errors.Join(err, s.move(l, l.State))
 		}
 		return err
@@ -234,8 +235,11 @@ func (s *Service) settle(id string) (loss, err error) {
 }
 
 func (s *Service) release(ctx context.Context, e *record, p provider, l *lease) error {
-	if err := s.move(l, api.LeaseReleasing); err != nil {
-		return err
+	if l.State != api.LeaseReleasing {
+		l.Error = ""
+		if err := s.move(l, api.LeaseReleasing); err != nil {
+			return err
+		}
 	}
 	_ = layer.RemoveAll(s.folder(l.ID)) // its next use or the next daemon tries again
 	keep := l.Reusable && l.Template == e.Template && l.Remote.ProviderLeaseID != nil && p.has(reuse)
@@ -244,7 +248,7 @@ func (s *Service) release(ctx context.Context, e *record, p provider, l *lease) 
 	} else if !keep {
 		return s.move(l, api.LeaseEnded)
 	}
-	l.Session = ""
+	l.Session, l.Error = "", ""
 	defer s.work.Go(func() { _ = s.edit(s.ctx, e.Name, s.evict) }) // the next release tries again
 	return s.move(l, api.LeaseIdle)
 }

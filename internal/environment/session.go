@@ -200,9 +200,10 @@ func (s *Service) carryOut(j *job, id string, t *terminal) (status int, err erro
 		} else if err := s.move(l, api.LeaseRunning); err != nil {
 			return err
 		}
-		j.running.Store(&r)
+		live := remote{p, new(*l)} // for the calls that may outlast this one
+		j.running.Store(&live)
 		defer j.running.Store(nil)
-		status, err = r.run(ctx, j.command, t)
+		status, err = live.run(ctx, j.command, t)
 		return err
 	})
 	return status, err

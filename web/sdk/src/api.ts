@@ -272,6 +272,28 @@ export interface Methods<O = never> {
     /** Makes the daemon exit. Sessions keep running. */
     stop(params: Empty, options?: O): Promise<Empty>;
   };
+  environment: {
+    /** Names a plugin's driver with a config, once the plugin has accepted that. */
+    add(params: EnvironmentAddParams, options?: O): Promise<Environment>;
+    /** Lists the environments in order of name, with their leases. */
+    list(params: Empty, options?: O): Promise<Environment[]>;
+    /** Asks an environment's provider whether it works. */
+    probe(params: EnvironmentRef, options?: O): Promise<EnvironmentHealth>;
+    /** Deletes an environment, with the leases and templates that berth keeps for it. */
+    remove(params: EnvironmentRemoveParams, options?: O): Promise<Environment>;
+    /** Starts or finds a sandbox for a person to prepare, or captures it as the environment's template, or cancels it. */
+    setup(params: EnvironmentSetupParams, options?: O): Promise<EnvironmentSetup>;
+    /** Runs an agent's login on a terminal in a lease of its own, over streams. */
+    login(params: EnvironmentLoginParams, options?: O): Promise<EnvironmentExit>;
+    /** Returns an authenticated WebSocket address for a port in a running session's lease. */
+    ingress(params: EnvironmentIngressParams, options?: O): Promise<EnvironmentEndpoint>;
+    /** For a session's relay: runs the session's command in its environment, once, over streams. */
+    run(params: EnvironmentStreams, options?: O): Promise<EnvironmentExit>;
+    /** For a session's relay: passes a signal on to that command. */
+    signal(params: EnvironmentSignalParams, options?: O): Promise<Empty>;
+    /** For a session's relay: waits until its files are back and its lease is released, or fails with what is left undone. */
+    await(params: Empty, options?: O): Promise<Empty>;
+  };
   events: {
     /** Returns the events after a cursor, oldest first; 0 is the log's start. With wait, it returns once there is one. The returned cursor moves past events that the filter skips. */
     list(params: EventsParams, options?: O): Promise<EventPage>;
@@ -287,6 +309,14 @@ export interface Methods<O = never> {
     add(params: HostParams, options?: O): Promise<Node>;
     /** Forgets a host. Its sessions keep running. */
     remove(params: HostTarget, options?: O): Promise<Node>;
+  };
+  fleet: {
+    /** Makes this machine a node of the fleet on a NATS server. Joining again under the same name changes the settings. */
+    join(params: JoinParams, options?: O): Promise<Membership>;
+    /** Leaves the fleet and forgets its nodes. The name is freed if NATS can be reached. */
+    leave(params: LeaveParams, options?: O): Promise<Membership>;
+    /** Tells which fleet this machine has joined, and whether it reaches it. */
+    status(params: Empty, options?: O): Promise<Membership>;
   };
   mail: {
     /** Sends one message to each target, all or none, in one chain. */
@@ -313,6 +343,10 @@ export interface Methods<O = never> {
     directory(params: DirectoryParams, options?: O): Promise<Directory>;
     /** Starts the caller's own command in a workspace, and sends it a task as a request. A retry continues the same session. */
     create(params: CreateParams, options?: O): Promise<Created>;
+    /** Takes a packet of mail from a daemon that has this one as its host, and returns once that is committed. */
+    carry(params: CarryParams, options?: O): Promise<Empty>;
+    /** Waits for the next packet of mail for a daemon that has this one as its host. */
+    collect(params: Guest, options?: O): Promise<Collected>;
     /** Lists chains, the one with the newest message first. A page may be short and still have a nextCursor. */
     chains(params: ChainsParams, options?: O): Promise<ChainPage>;
     /** Counts the owner's unread messages, and shows the newest of them. They stay unread. */
@@ -659,11 +693,24 @@ export interface Signatures {
   'company.edit': { params: EditParams; result: Company };
   'daemon.status': { params: Empty; result: Daemon };
   'daemon.stop': { params: Empty; result: Empty };
+  'environment.add': { params: EnvironmentAddParams; result: Environment };
+  'environment.list': { params: Empty; result: Environment[] };
+  'environment.probe': { params: EnvironmentRef; result: EnvironmentHealth };
+  'environment.remove': { params: EnvironmentRemoveParams; result: Environment };
+  'environment.setup': { params: EnvironmentSetupParams; result: EnvironmentSetup };
+  'environment.login': { params: EnvironmentLoginParams; result: EnvironmentExit };
+  'environment.ingress': { params: EnvironmentIngressParams; result: EnvironmentEndpoint };
+  'environment.run': { params: EnvironmentStreams; result: EnvironmentExit };
+  'environment.signal': { params: EnvironmentSignalParams; result: Empty };
+  'environment.await': { params: Empty; result: Empty };
   'events.list': { params: EventsParams; result: EventPage };
   'events.recent': { params: RecentParams; result: EventPage };
   'node.list': { params: NodeListParams; result: Nodes };
   'host.add': { params: HostParams; result: Node };
   'host.remove': { params: HostTarget; result: Node };
+  'fleet.join': { params: JoinParams; result: Membership };
+  'fleet.leave': { params: LeaveParams; result: Membership };
+  'fleet.status': { params: Empty; result: Membership };
   'mail.send': { params: SendParams; result: Sent };
   'mail.reply': { params: ReplyParams; result: Sent };
   'mail.inbox': { params: InboxParams; result: Inbox };
@@ -676,6 +723,8 @@ export interface Signatures {
   'mail.configure': { params: ConfigureParams; result: MailSettings };
   'mail.directory': { params: DirectoryParams; result: Directory };
   'mail.create': { params: CreateParams; result: Created };
+  'mail.carry': { params: CarryParams; result: Empty };
+  'mail.collect': { params: Guest; result: Collected };
   'mail.chains': { params: ChainsParams; result: ChainPage };
   'mail.unread': { params: UnreadParams; result: Unread };
   'session.logs': { params: LogsParams; result: Output };
@@ -902,11 +951,24 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'company.edit': { permission: 'manage', changes: true },
   'daemon.status': { permission: 'observe', changes: false },
   'daemon.stop': { permission: 'admin', changes: false },
+  'environment.add': { permission: 'admin', changes: true },
+  'environment.list': { permission: 'admin', changes: false },
+  'environment.probe': { permission: 'admin', changes: false },
+  'environment.remove': { permission: 'admin', changes: true },
+  'environment.setup': { permission: 'admin', changes: false },
+  'environment.login': { permission: 'admin', changes: false },
+  'environment.ingress': { permission: 'admin', changes: false },
+  'environment.run': { permission: 'control', changes: false },
+  'environment.signal': { permission: 'control', changes: false },
+  'environment.await': { permission: 'control', changes: false },
   'events.list': { permission: 'observe', changes: false },
   'events.recent': { permission: 'observe', changes: false },
   'node.list': { permission: 'admin', changes: false },
   'host.add': { permission: 'admin', changes: true },
   'host.remove': { permission: 'admin', changes: true },
+  'fleet.join': { permission: 'admin', changes: true },
+  'fleet.leave': { permission: 'admin', changes: true },
+  'fleet.status': { permission: 'admin', changes: false },
   'mail.send': { permission: 'mail', changes: true },
   'mail.reply': { permission: 'mail', changes: true },
   'mail.inbox': { permission: 'mail', changes: false },
@@ -919,6 +981,8 @@ export const methods: Readonly<Record<MethodName, { permission: string; changes:
   'mail.configure': { permission: 'admin', changes: true },
   'mail.directory': { permission: 'mail', changes: false },
   'mail.create': { permission: 'mail', changes: true },
+  'mail.carry': { permission: 'admin', changes: false },
+  'mail.collect': { permission: 'admin', changes: false },
   'mail.chains': { permission: 'admin', changes: false },
   'mail.unread': { permission: 'admin', changes: false },
   'session.logs': { permission: 'observe', changes: false },
@@ -1186,6 +1250,9 @@ export interface AgentParams {
   instructions?: string;
   skillIds?: string[];
   sandbox?: SandboxOptions;
+  environment?: string;
+  node?: string;
+  nodeDir?: string;
   secrets?: string[];
   /** 1 by default */
   maxRuns?: number;
@@ -1212,10 +1279,15 @@ export interface Agent {
   skillIds: string[];
   /** null for none */
   sandbox: SandboxOptions | null;
+  /** the name of the one that it runs in, if any */
+  environment: string;
   /** the names of those that it gets as variables */
   secrets: string[];
   /** at once */
   maxRuns: number;
+  /** Node is the other machine that its runs are on, if any, and NodeDir their folder there; by default the home folder. */
+  node: string;
+  nodeDir: string;
   /** RunsAs is the local agent that stands for a plugin's: runs have its command, kind, sandbox and secrets. */
   runsAs: string | null;
   /** idle, running, paused, error or terminated */
@@ -1694,7 +1766,7 @@ export interface Issue {
   assigneeUserId: string | null;
   labelIds: string[];
   blockedByIssueIds: string[];
-  /** Held is set while it was last changed by a sandboxed agent that may not wake its assignee. */
+  /** Held is set when a sandboxed agent that may not wake its assignee changes it, until a person wakes it. */
   held: boolean;
   /** the run that owns it now */
   checkoutRunId: string | null;
@@ -2692,6 +2764,122 @@ export interface Daemon {
   version: string | null;
 }
 
+/** EnvironmentAddParams is an environment to add. */
+export interface EnvironmentAddParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  name: string;
+  /** its key, or PLUGIN:KEY */
+  driver: string;
+  company?: string;
+  config?: unknown;
+}
+
+/** An Environment is a plugin's driver with a config, for one company. */
+export interface Environment {
+  id: string;
+  name: string;
+  companyId: string;
+  plugin: string;
+  driver: string;
+  /** with references to secrets, never their values */
+  config?: unknown;
+  /** the one that was captured last */
+  template?: string;
+  createdAt: string;
+  leases?: EnvironmentLease[];
+  /** of the call that returned it */
+  warnings?: string[];
+}
+
+/** An EnvironmentRef names an environment. */
+export interface EnvironmentRef {
+  environment: string;
+}
+
+/** EnvironmentHealth is a provider's answer to a probe. */
+export interface EnvironmentHealth {
+  ok: boolean;
+  summary: string;
+  diagnostics: EnvironmentFinding[];
+  /** those of its optional ones that berth uses */
+  features: string[];
+}
+
+/** EnvironmentRemoveParams names an environment to delete. */
+export interface EnvironmentRemoveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  environment: string;
+  /** Force gives up the files that have not come back, and whatever the provider fails to delete. */
+  force?: boolean;
+}
+
+/** EnvironmentSetupParams is a step of a set-up. With neither switch, one is started unless there is one. */
+export interface EnvironmentSetupParams {
+  environment: string;
+  capture?: boolean;
+  cancel?: boolean;
+}
+
+/** An EnvironmentSetup is where a set-up stands. */
+export interface EnvironmentSetup {
+  status: string;
+  /** the provider's, to connect with; berth neither runs nor stores it */
+  command?: string;
+  token?: string;
+  expiresAt?: string;
+  template?: string;
+  warnings?: string[];
+}
+
+/** EnvironmentLoginParams is a login to run. */
+export interface EnvironmentLoginParams {
+  environment: string;
+  /** claude, codex or grok */
+  agent: string;
+  stdin?: number;
+  tag: string;
+}
+
+/** An EnvironmentExit is how a command in an environment ended. */
+export interface EnvironmentExit {
+  /** 128 plus its number after a signal */
+  exitCode: number;
+  streams: number[];
+  /** the auth.json that a login wrote */
+  credential?: string;
+}
+
+/** EnvironmentIngressParams names a port in a session's lease. */
+export interface EnvironmentIngressParams {
+  session: string;
+  port: number;
+  path: string;
+}
+
+/** An EnvironmentEndpoint is a way in to that port, for as long as the lease lasts. */
+export interface EnvironmentEndpoint {
+  url: string;
+  /** secret */
+  headers: Record<string, string>;
+}
+
+/** EnvironmentStreams are as in [ExecParams]. */
+export interface EnvironmentStreams {
+  stdin?: number;
+  tag: string;
+}
+
+/** EnvironmentSignalParams names a signal. */
+export interface EnvironmentSignalParams {
+  signal: string;
+}
+
 /** EventsParams selects a page of events. */
 export interface EventsParams {
   after?: number;
@@ -2781,7 +2969,45 @@ export interface HostTarget {
   name: string;
 }
 
-/** SendParams is a message for one or more targets: sessions, or "owner". */
+/** JoinParams is a fleet to join. */
+export interface JoinParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+  /** tls://HOST:PORT or nats://HOST:PORT; several are separated by commas */
+  url: string;
+  node: string;
+  /** Credential is the text of this node's file from berth fleet init. Without it the server must be open to all, and a node's name proves nothing. */
+  credential?: string;
+  /** AllowControl lets every node read, type into and start sessions here. */
+  allowControl?: boolean;
+  /** Replace takes the name from the machine that has it. */
+  replace?: boolean;
+}
+
+/** A Membership is this machine's place in a fleet. */
+export interface Membership {
+  joined: boolean;
+  node?: string;
+  url?: string;
+  allowControl: boolean;
+  /** it joined without a credential */
+  open?: boolean;
+  connected: boolean;
+  /** why it is not connected, or after leaving, why its name is still taken */
+  reason?: string;
+}
+
+/** LeaveParams has only an operation. */
+export interface LeaveParams {
+  /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
+  operationId?: string;
+  /** OperationScope counts as one more parameter when a retry is compared. A call that is one step of several can name the whole with it. */
+  operationScope?: string;
+}
+
+/** SendParams is a message for one or more targets: sessions, or "owner", each perhaps with @NODE. */
 export interface SendParams {
   /** OperationID makes a retry safe: the same id with the same parameters returns the first result. With other parameters it is refused. */
   operationId?: string;
@@ -2885,6 +3111,10 @@ export interface Letter {
   late?: boolean;
   /** retention has removed its content */
   expired?: boolean;
+  /** InTransit marks a pending message that its recipient's node has not yet acknowledged. */
+  inTransit?: boolean;
+  /** OriginID is the id that a message from another node has there. */
+  originId?: string;
   /** Fenced names the sender, and holds the whole body so that it cannot pass for anything else. */
   fenced: string;
 }
@@ -3012,6 +3242,24 @@ export interface Created {
   title: string;
   workspace: Workspace;
   firstMessage?: SendResult;
+}
+
+/** CarryParams is a packet from a guest. */
+export interface CarryParams {
+  guest: Guest;
+  packet: unknown;
+}
+
+/** A Guest is a daemon as it introduces itself to its host. */
+export interface Guest {
+  id: string;
+  /** what it would like to be called */
+  name: string;
+}
+
+/** Collected is a packet for a guest. */
+export interface Collected {
+  packet: unknown;
 }
 
 /** ChainsParams selects chains. */
@@ -3153,6 +3401,8 @@ export interface RunParams {
   in?: string;
   /** Node is another machine to run on. Paths and the login environment are then that one's. */
   node?: string;
+  /** Environment names one to run in, with a copy of Cwd whose changes come back. The session is piped. */
+  environment?: string;
   /** AwaitAttach holds a terminal's output back, briefly, for its first viewer. */
   awaitAttach?: boolean;
   /** Terminal is what is known of that viewer's terminal beforehand. */
@@ -3220,6 +3470,8 @@ export interface Session {
   node?: string;
   /** that machine is away, and this is what was last known */
   offline?: boolean;
+  /** its name */
+  environment?: string;
   clientId?: string;
   sessionId?: string;
   adapterSessionId?: string;
@@ -4905,6 +5157,27 @@ export interface IssueTemplate {
   billingCode?: string;
 }
 
+/** An EnvironmentLease is berth's use of one of a provider's sandboxes. */
+export interface EnvironmentLease {
+  id: string;
+  /** its name */
+  environment: string;
+  state: string;
+  /** its id */
+  session?: string;
+  /** on the host */
+  workspace?: string;
+  /** why it could not be ended; berth tries again */
+  error?: string;
+}
+
+/** An EnvironmentFinding is one diagnostic of a probe. */
+export interface EnvironmentFinding {
+  /** info, warning or error */
+  severity: string;
+  message: string;
+}
+
 /** An Event is one entry of the log. Cursors rise by one, and are never reused. */
 export interface Event {
   cursor: number;
@@ -4960,6 +5233,10 @@ export interface Message {
   late?: boolean;
   /** retention has removed its content */
   expired?: boolean;
+  /** InTransit marks a pending message that its recipient's node has not yet acknowledged. */
+  inTransit?: boolean;
+  /** OriginID is the id that a message from another node has there. */
+  originId?: string;
 }
 
 /** A Chain is a message and all that followed from it. */
@@ -4985,6 +5262,8 @@ export interface Correspondent {
   self?: boolean;
   /** it has ended, and has only its history */
   archived?: boolean;
+  /** it is on a node that is away, and its mail waits */
+  offline?: boolean;
 }
 
 /** A Workspace is a registered project folder. */
