@@ -31,7 +31,7 @@ export function follow(events: Methods<Patience>['events'], listener: (event: Ev
   const { after, session, types, exclude, onGap } = options;
   const life = new AbortController();
   const { signal } = life;
-  const now = async () => (await events.recent({ limit: 0 }, { signal })).cursor;
+  const now = async () => (await events.recent({ limit: 0, session }, { signal })).cursor;
   const unlessStopped = (error: unknown) => {
     if (!signal.aborted) throw error;
   };

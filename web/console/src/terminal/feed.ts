@@ -46,7 +46,7 @@ export class Feed {
       if (!signal.aborted) this.state.set({ is: 'ended' });
     } catch (error) {
       if (signal.aborted) return;
-      const passing = opened || (error instanceof KernelError && (error.retryable || error.wireCode === 'closed'));
+      const passing = opened || (error instanceof KernelError && (error.retryable || error.wireCode === 'closed' || error.wireCode === 'offline'));
       this.state.set(passing ? { is: 'away' } : { is: 'failed', why: explain(error) });
       if (passing) setTimeout(() => signal.aborted || this.restart(), retryMs);
     }

@@ -43,7 +43,7 @@ export function SessionPage({ route: [wanted, tabName] }: { route: string[] }) {
   return (
     <Await of={useSessions()} what="the session">
       {(all) => {
-        const session = all.find((one) => one.id === wanted) ?? all.findLast((one) => one.name === wanted);
+        const session = all.find((one) => one.id === wanted) ?? all.findLast((one) => label(one) === wanted);
         if (session) return <Found key={session.id} session={session} tabs={tabs} tab={tabs.find((one) => one.name === tabName) ?? terminal} />;
         return (
           <div className="session-missing">
@@ -65,7 +65,7 @@ function Found({ session, tabs, tab }: { session: Session; tabs: Tab[]; tab: Tab
   return (
     <Page full title={label(session)} beside={beside} actions={<SessionActions session={session} />}>
       <div className="session-bar">
-        <Tabs tabs={tabs.map((one) => ({ label: one.title, href: href('session', session.id, one.name), current: one === tab }))} />
+        <Tabs tabs={tabs.filter((one) => !session.node || one.name !== 'mail').map((one) => ({ label: one.title, href: href('session', session.id, one.name), current: one === tab }))} />
         <div className="session-facts muted">
           <span className="row wide-only" title={command}><SquareChevronRight /><code className="clip">{command}</code></span>
           {session.branch

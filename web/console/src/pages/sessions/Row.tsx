@@ -50,6 +50,6 @@ export function Facts({ session }: { session: Session }) {
 
 export const searchable = (session: Session): string => {
   const { word, reason } = standing(session);
-  const { name, id, agent, branch, sandbox, cwd, command } = session;
-  return [name, id.slice(0, 8), word, reason, agent, branch, sandbox, cwd, ...command].join(' ');
+  const { id, agent, branch, sandbox, cwd, command } = session;
+  return [label(session), id.slice(0, 8), word, reason, agent, branch, sandbox, cwd, ...command].join(' ');
 };

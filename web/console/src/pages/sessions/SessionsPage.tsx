@@ -10,11 +10,12 @@ import { Button } from '../../ui/Button.tsx';
 import { Await, Note } from '../../ui/Note.tsx';
 import { Page } from '../../ui/Page.tsx';
 import { openLaunch } from './Launch.tsx';
+import { OfflineNodes } from './Nodes.tsx';
 import { Row, searchable } from './Row.tsx';
 import { standing, type Group } from './status.ts';
 import './sessions.css';
 
-const groups: [Group, string][] = [['working', 'Working'], ['idle', 'Idle'], ['running', 'Running'], ['ended', 'Ended']];
+const groups: [Group, string][] = [['working', 'Working'], ['idle', 'Idle'], ['running', 'Running'], ['offline', 'Offline'], ['ended', 'Ended']];
 
 /** The rows that a section shows at first, and gains with each click. */
 const rowsAtOnce = 200;
@@ -46,6 +47,7 @@ export function SessionsPage() {
   );
   return (
     <Page title="Sessions" actions={actions}>
+      <OfflineNodes />
       <Await of={useSessions()} what="the sessions">{(all) => <List all={all} text={text} launches={launches} />}</Await>
     </Page>
   );

@@ -26,7 +26,7 @@ export function SessionActions({ session, compact }: { session: Session; compact
     can('session.stop') && running && { name: 'Stop', icon: Square, click: () => modal.set(<Interrupt session={session} action="Stop" />) },
     can('session.remove') && !running && { name: 'Remove', icon: Trash2, click: () => modal.set(<Remove session={session} />) },
   ];
-  return buttons.map((one) => one && (
+  return !session.offline && buttons.map((one) => one && (
     <Button key={one.name} kind={compact ? 'quiet' : undefined} icon={one.icon} title={one.name} aria-label={one.name} onClick={one.click}>
       {!compact && <span className="wide-only">{one.name}</span>}
     </Button>

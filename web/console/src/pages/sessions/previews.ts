@@ -1,4 +1,4 @@
-// The last lines of the sessions whose rows are on the screen. One call waits for news of any of them.
+// The last lines of the sessions whose rows are on the screen. One call for each machine waits for news of any of them.
 import type { Preview, Session } from '@berth/sdk';
 import { useCallback, useSyncExternalStore, type RefCallback } from 'react';
 import { berth, connection } from '../../lib/berth.ts';
@@ -23,6 +23,12 @@ async function watch(): Promise<void> {
   const listed = new Set(rows.values());
   for (const id of previews.get().keys()) if (!listed.has(id)) previews.get().delete(id);
   const ids = document.hidden ? [] : [...onScreen].flatMap((row) => rows.get(row) ?? []).slice(0, maxRows);
+  const byNode = new Map<string | undefined, string[]>();
+  for (const id of ids) byNode.set(id.split('@')[1], [...byNode.get(id.split('@')[1]) ?? [], id]);
+  await Promise.all([...byNode.values()].map((group) => follow(group, signal)));
+}
+
+async function follow(ids: string[], signal: AbortSignal): Promise<void> {
   try {
     while (ids.length > 0) {
       const sessions = ids.map((session) => ({ session, seen: previews.get().get(session)?.offset }));
@@ -61,10 +67,10 @@ function telling(session: Session, all: string[]): string[] {
 
 /** Gives a session's preview, which is live while the element with the ref is on the screen. */
 export function usePreview(session: Session): [ref: RefCallback<Element>, lines: string[], title?: string] {
-  const { id } = session;
+  const { id, offline } = session;
   const preview = useSyncExternalStore(previews.subscribe, () => previews.get().get(id));
   const ref = useCallback((row: Element) => {
-    rows.set(row, id);
+    if (!offline) rows.set(row, id);
     observer.observe(row);
     return () => {
       observer.unobserve(row);
@@ -72,6 +78,6 @@ export function usePreview(session: Session): [ref: RefCallback<Element>, lines:
       onScreen.delete(row);
       rewatch();
     };
-  }, [id]);
+  }, [id, offline]);
   return [ref, telling(session, preview?.lines ?? []), preview?.title];
 }

@@ -2,7 +2,7 @@
 import type { Session } from '@berth/sdk';
 import type { Tone } from '../../ui/Badge.tsx';
 
-export type Group = 'needs' | 'working' | 'running' | 'idle' | 'ended';
+export type Group = 'needs' | 'working' | 'running' | 'idle' | 'offline' | 'ended';
 
 export interface Standing {
   group: Group;
@@ -15,6 +15,9 @@ export interface Standing {
 
 export function standing(session: Session): Standing {
   const { status, activity, activityReason, exitCode, signal } = session;
+  if (session.offline && (status === 'running' || status === 'unknown')) {
+    return { group: 'offline', word: 'offline', tone: 'plain', reason: 'Its machine cannot be reached', since: session.activityAt };
+  }
   if (status === 'running') {
     const now = { reason: activityReason, since: session.activityAt ?? session.startedAt };
     if (activity === 'blocked') {
