@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/agenttest"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/need"
 	"github.com/berth/berth/internal/sshtest"
@@ -230,5 +231,53 @@ func TestSSHPinnedAgent(t *testing.T) {
 	sshSays(t, laptop.Run("issue", "show", issue.Identifier), "in_review", "The run on big answered")
 	if starts, _ := os.ReadFile(filepath.Join(work, "starts")); string(starts) != "once\n" {
 		t.Errorf("it started %q", starts)
+	}
+}
+
+func TestSSHRealAgentOnANode(t *testing.T) {
+	t.Parallel()
+	laptop, big := berthtest.New(t), newCrew(t)
+	model := big.hire(api.AgentClaude)
+	laptop.Run("host", "add", "big", sshtest.Start(t).Reach(laptop, big.Berth))
+	model.Script(agenttest.Say("PINNED-ANSWER"), agenttest.Shell("echo CHANGED > news"), agenttest.Say("PROMPTED-ANSWER"))
+	laptop.Run("agent", "add", "far", "--node", "big", "--node-dir", big.repo, "--headless", "--", "claude")
+	laptop.Run("issue", "add", "count the stars", "--assign", "far")
+	sshSays(t, laptop.Run("runs", "wait", berthtest.JSON[[]api.Run](laptop, "runs", "ls")[0].ID), "PINNED-ANSWER")
+	sshSays(t, model.Last().Text, "count the stars")
+	if left := berthtest.JSON[[]api.Session](laptop, "ls", "--fleet"); len(left) > 0 {
+		t.Errorf("sessions are left running: %+v", left)
+	}
+
+	laptop.Run("run", "-d", "--node", "big", "--name", "review", "--cwd", big.repo, "--worktree", "--headless", "--", "claude", "--allowedTools=Bash")
+	sshSays(t, laptop.Run("prompt", "review@big", "change it", "--wait"), "PROMPTED-ANSWER")
+	sshSays(t, laptop.Run("diff", "review@big"), "+CHANGED")
+}
+
+func TestSSHSilentLinkIsGivenUp(t *testing.T) {
+	t.Parallel()
+	laptop, big, cable, url := twoMachines(t)
+	laptop.Run("host", "add", "big", url)
+	big.Run("run", "-d", "--name", "echo", "--", "sh", "-c", "echo ready; cat")
+	u := laptop.Terminal(berthtest.Window{}, "attach", "echo@big")
+	u.Expect("ready")
+	cable.Freeze()
+	berthtest.Eventually(t, "the daemon to notice by itself", func() bool {
+		return berthtest.JSON[api.Nodes](laptop, "call", "node.list").Nodes[0].State == api.NodeOffline
+	})
+	u.Type("\x1c")
+	u.Exits(0)
+	u.Expect("berth attach echo@big")
+}
+
+func TestSSHSandboxExec(t *testing.T) {
+	t.Parallel()
+	laptop, big, _, url := twoMachines(t)
+	work := big.Work("src")
+	if _, why, status := big.Try("sandbox", "create", "probe"); status != 0 {
+		need.Missing(t, "sandboxes: "+why)
+	}
+	laptop.Run("-H", url, "sandbox", "create", "box", "--dir", "~/src")
+	if out, _, status := laptop.Try("-H", url, "sandbox", "exec", "box", "--", "sh", "-c", "cat; pwd; exit 3"); out != work+"\n" || status != 3 {
+		t.Errorf("got %q and status %d", out, status)
 	}
 }
