@@ -28,6 +28,9 @@ type eventRig struct {
 
 	mu   sync.Mutex
 	seen []string
+	// subscribing is held until a subscription is answered. An event may come before
+	// that answer, and a worker that died of it at once would fail the call.
+	subscribing sync.Mutex
 }
 
 func withEventRig(t *testing.T, test func(*eventRig)) {
@@ -45,6 +48,8 @@ func withEventRig(t *testing.T, test func(*eventRig)) {
 			case "bad":
 				return nil, errors.New("no")
 			case "fatal":
+				g.subscribing.Lock()
+				defer g.subscribing.Unlock()
 				run.conn.Close()
 			case "slow":
 				<-ctx.Done()
@@ -66,6 +71,8 @@ func (g *eventRig) ask(method string, params any) error {
 }
 
 func (g *eventRig) listen() {
+	g.subscribing.Lock()
+	defer g.subscribing.Unlock()
 	g.ok(nil, g.ask("events.subscribe", plugin.SubscribeParams{EventPattern: "issue.*"}))
 }
 
