@@ -57,7 +57,7 @@ type Issue struct {
 	AssigneeUserID    *string  `json:"assigneeUserId"`
 	LabelIDs          []string `json:"labelIds"`
 	BlockedByIssueIDs []string `json:"blockedByIssueIds"`
-	// Held is set while it was last changed by a sandboxed agent that may not wake its assignee.
+	// Held is set when a sandboxed agent that may not wake its assignee changes it, until a person wakes it.
 	Held bool `json:"held"`
 
 	CheckoutRunID        *string    `json:"checkoutRunId"` // the run that owns it now

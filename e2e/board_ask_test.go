@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,6 +37,27 @@ func TestOnlyAPersonAnswersAndTheNextRunIsTold(t *testing.T) {
 			c.has(c.task(c.await(issue, "succeeded running")), "Answer: THE-ANSWER", "was rejected by the person owner", "THE-NOTE")
 		})
 	}
+}
+
+func TestAnAgentOutsideARunCannotDecide(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t)
+	issue := c.add("Fix")
+	c.Run("issue", "ask", issue, "Which")
+	id := berthtest.JSON[api.Approval](c.Berth, "approval", "add", "Deploy").ID
+	script := filepath.Join(c.Dir, "agent")
+	putFile(t, script, "#!/bin/sh\nberth approval approve "+id+"; berth issue answer "+issue+" mine; berth member add eve; echo tried; exec cat\n")
+	if err := os.Chmod(script, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	c.Run("run", "-d", "--name", "agent", "--agent", "claude", "--", script)
+	c.Run("wait", "agent", "--for", "tried")
+	c.has(c.Run("logs", "agent"), "only a person can decide an approval", "only a person can answer", "an agent cannot change who has access")
+	if pending := berthtest.JSON[[]api.Pending](c.Berth, "pending"); len(pending) != 2 {
+		t.Errorf("pending: %+v", pending)
+	}
+	c.Run("run", "--", "berth", "approval", "approve", id) // a person's shell
+	c.has(c.Run("approval", "show", id), "approved")
 }
 
 func TestMCPBoardTools(t *testing.T) {

@@ -201,6 +201,12 @@ func TestRunsShareAWorktreeAndOwnTheirIssueInTurn(t *testing.T) {
 	c.do(c.await(one, "succeeded cancelled succeeded running"), 0, "grep fixed file")
 	c.Run("issue", "edit", one, "--status", "cancelled")
 	c.await(one, "succeeded cancelled succeeded cancelled")
+
+	// Archived workspaces do not keep their project for ever.
+	c.Run("issue", "edit", one, "--project", "")
+	c.refuses("conflict", "project", "rm", "api")
+	c.Run("rm", "--force", *c.runs(one)[3].SessionID)
+	c.Run("project", "rm", "api")
 }
 
 func TestARunThatDiesSaysSoAndNothingLoops(t *testing.T) {
@@ -350,6 +356,9 @@ func TestASandboxedAgentWakesOnlyThoseThatItMayMail(t *testing.T) {
 			t.Errorf("%s has the runs %+v", held, runs)
 		}
 	}
+	c.has(c.Run("issue", "show", "BER-4"), "No run will be queued")
+	c.do(c.await("BER-3", "running"), 0, "berth issue comment BER-4 hello && berth issue wake BER-5 | grep 'waits for a person'")
+	c.await("BER-4", "")
 	c.Run("issue", "wake", "BER-4")
 	c.await("BER-4", "queued")
 
@@ -361,5 +370,12 @@ func TestASandboxedAgentWakesOnlyThoseThatItMayMail(t *testing.T) {
 	c.Run("agent", "edit", "friend", "--max-runs", "2")
 	c.Run("issue", "edit", own, "--assign", "friend")
 	c.do(c.await(own, "succeeded cancelled running"), 1, "test -e file")
-	c.do(c.await(c.add("Scratch", "--assign", "boxed"), "running"), 0, "touch note && test ! -e ~/api")
+	scratch := c.await(c.add("Scratch", "--assign", "boxed"), "running")
+	c.do(scratch, 0, "touch note && test ! -e ~/api")
+
+	// Moving its issue to a project does not put it in that project.
+	c.do(scratch, 0, "berth issue edit $BERTH_ISSUE --assign '' --project private && berth issue add Moved --assign boxed --project private")
+	c.await("BER-8", "")
+	c.do(scratch, 0, "berth issue add Here --assign boxed")
+	c.await("BER-9", "running")
 }

@@ -3,6 +3,7 @@ package board
 // Issues that wait for others. Only a blocker that is done stops blocking.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/api"
@@ -103,8 +104,15 @@ func (s *scope) tellBlockers(before, i *api.Issue) error {
 	})
 }
 
-// unblockOthers wakes the issues whose last blocker has just been done. That is
-// berth's own act: whoever set the blocker asked for it.
+// noteDeferral keeps the run, or "", that last changed an issue with blockers.
+func (s *scope) noteDeferral(i *api.Issue) (err error) {
+	if len(i.BlockedByIssueIDs) > 0 && s.actor.Type != api.ActorSystem {
+		_, err = s.tx.Exec("INSERT OR REPLACE INTO deferrals VALUES (?, ?)", i.ID, s.actor.RunID)
+	}
+	return err
+}
+
+// unblockOthers wakes the issues whose last blocker has just been done.
 func (s *scope) unblockOthers(before, i *api.Issue) error {
 	if i.Status != api.IssueDone || before.Status == api.IssueDone {
 		return nil
@@ -112,22 +120,30 @@ func (s *scope) unblockOthers(before, i *api.Issue) error {
 	waiting, err := s.blockedBy(i)
 	for _, summary := range waiting {
 		if err == nil {
-			err = s.asSystem().unblock(summary.ID, "its last blocker, "+i.Identifier+", is done")
+			err = s.unblock(summary.ID, "its last blocker, "+i.Identifier+", is done")
 		}
 	}
 	return err
 }
 
+// unblock is berth's own act: whoever set the blocker asked for it. Towards the limit on runs in a row it counts
+// once as theirs, so that a long plan goes through, and after that as the actor's, so that a loop does not.
 func (s *scope) unblock(id, reason string) error {
-	i, err := issueKind().update(s, id, func(i *api.Issue) error {
-		blocker, err := s.waitsFor(i)
-		if blocker == "" && i.Status == api.IssueBlocked {
-			i.Status = api.IssueTodo
-		}
+	i, err := issues.get(s, id)
+	blocker, failure := s.waitsFor(&i)
+	if err = cmp.Or(err, failure); err != nil || blocker != "" {
 		return err
-	})
+	}
+	system := s.asSystem()
+	run, deferred, err := store.One(s.q, store.Value[string], "DELETE FROM deferrals WHERE issue = ? RETURNING run", id)
+	if system.actor.RunID = s.actor.RunID; deferred {
+		system.actor.RunID = run
+	}
+	if err == nil && i.Status == api.IssueBlocked {
+		i, err = issueKind().update(system, id, func(i *api.Issue) error { i.Status = api.IssueTodo; return nil })
+	}
 	if err == nil {
-		_, err = s.wake(&i, byAutomation, reason)
+		_, err = system.wake(&i, byAutomation, reason)
 	}
 	return err
 }

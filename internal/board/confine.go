@@ -11,6 +11,8 @@ import (
 	"github.com/berth/berth/wire"
 )
 
+const whyHeld = "a sandboxed agent that may not wake its assignee changed the issue"
+
 // checkConfined lets a sandboxed agent change only the issues that it has or made.
 func (s *scope) checkConfined(i *api.Issue) error {
 	if s.confined == nil || slices.Contains([]string{orEmpty(i.AssigneeAgentID), orEmpty(i.CreatedByAgentID)}, s.confined.ID) {
@@ -27,11 +29,8 @@ func (s *scope) mayWake(i *api.Issue) (bool, error) {
 	}
 	if *i.AssigneeAgentID == s.confined.ID {
 		run, err := runs.get(s, s.actor.RunID)
-		if err != nil || run.IssueID == nil {
-			return i.ProjectID == nil, err
-		}
-		own, err := issues.get(s, *run.IssueID) // as it is stored, so not yet moved
-		return !own.Held && orEmpty(own.ProjectID) == orEmpty(i.ProjectID), err
+		own, failure := workspaces.maybe(s, run.ExecutionWorkspaceID) // and not its issue, which it can move
+		return own != nil && orEmpty(own.ProjectID) == orEmpty(i.ProjectID), cmp.Or(err, failure)
 	}
 	assignee, err := agents.get(s, *i.AssigneeAgentID)
 	own, failure := s.launched(s.confined.ID)
@@ -40,9 +39,17 @@ func (s *scope) mayWake(i *api.Issue) (bool, error) {
 }
 
 // settleHeld marks an issue that a sandboxed agent has changed but may not wake, so
-// that a blocker's end does not wake it either. A wake-up by anyone who may clears the mark.
+// that nothing else wakes it either. Only a person's wake-up clears the mark.
 func (s *scope) settleHeld(i *api.Issue) error {
 	may, err := s.mayWake(i)
 	i.Held = i.Held || !may
+	return err
+}
+
+// tellHeld says in an issue's thread why it will not start.
+func (s *scope) tellHeld(before, i *api.Issue) (err error) {
+	if i.Held && !before.Held && !closed(i) {
+		_, err = s.asSystem().comment(i, "No run will be queued: "+whyHeld+". Read it first; a person's comment starts one.")
+	}
 	return err
 }

@@ -22,6 +22,7 @@ func issueSchema() store.Schema {
 	schema.Steps[0] += `
 	CREATE TABLE issue_links (target TEXT NOT NULL, issue INTEGER NOT NULL, PRIMARY KEY (target, issue)) WITHOUT ROWID;
 	CREATE INDEX issue_links_by_issue ON issue_links (issue);
+	CREATE TABLE deferrals (issue TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;
 	CREATE INDEX open_issues ON board_issues (company) WHERE ` + isOpen + `;
 	CREATE INDEX open_issues_by_project ON board_issues (company, doc->>'projectId') WHERE ` + isOpen + `;
 	CREATE INDEX open_issues_by_agent ON board_issues (company, doc->>'assigneeAgentId') WHERE ` + isOpen
@@ -147,10 +148,19 @@ func settleIssue(s *scope, before, i *api.Issue) error {
 		s.settleAssignee(before, i),
 		s.checkAssignment(before, i),
 		s.checkOrigin(before, i),
-		issues.acyclic(s, i.ID, "parentId", i.ParentID),
+		s.checkParent(before, i),
 		s.checkBlockers(before, i),
 		s.settleHeld(i),
 	)
+}
+
+// checkParent looks only at a new parent. Moving an ancestor can take an issue past the limit
+// on depth, and its run must still be able to check it out and release it.
+func (s *scope) checkParent(before, i *api.Issue) error {
+	if orEmpty(before.ParentID) == orEmpty(i.ParentID) {
+		return nil
+	}
+	return issues.acyclic(s, i.ID, "parentId", i.ParentID)
 }
 
 // open fills in what a new issue is not given.
@@ -217,6 +227,8 @@ func issueSaved(s *scope, before, i *api.Issue) error {
 			return err
 		}
 	}
-	return cmp.Or(s.tellBlockers(before, i), s.dismissOnClose(before, i), s.stopForChange(before, i), s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i),
-		s.followFiring(before, i), s.followURLs(before, i))
+	return cmp.Or(
+		s.tellBlockers(before, i), s.noteDeferral(i), s.tellHeld(before, i), s.dismissOnClose(before, i), s.stopForChange(before, i),
+		s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i), s.followFiring(before, i), s.followURLs(before, i),
+	)
 }

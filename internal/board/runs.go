@@ -88,11 +88,14 @@ func (s *scope) obstacle(i *api.Issue) (string, error) {
 func (s *scope) wake(i *api.Issue, source, reason string) (api.Wakeup, error) {
 	w := api.Wakeup{IssueID: i.ID}
 	may, err := s.mayWake(i)
-	if err != nil || !may || i.Held && s.actor.Type == api.ActorSystem {
+	switch {
+	case err != nil || !may:
 		w.Why = "a sandboxed agent wakes only those that it may mail"
 		return w, err
-	}
-	if i.Held && s.confined == nil {
+	case i.Held && s.checkPerson("wake it") != nil:
+		w.Why = whyHeld + ", so it waits for a person"
+		return w, nil
+	case i.Held:
 		i.Held = false
 		if err := issues.put(s, i); err != nil {
 			return w, err
@@ -130,7 +133,7 @@ func (s *scope) wakeForChange(before, i *api.Issue) error {
 	if err != nil {
 		return err
 	} else if i.Held && !before.Held {
-		why = "a sandboxed agent that may not wake its assignee changed the issue"
+		why = whyHeld
 	}
 	if reassigned := assigned(before, i); why != "" || reassigned {
 		if err := s.cancelQueued(is("issueId", i.ID), cmp.Or(why, "the issue was given to another agent")); err != nil || why != "" {

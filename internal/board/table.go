@@ -133,9 +133,10 @@ func (t table[T]) drop(s *scope, w where) error {
 func (s *scope) unused(id string) error {
 	tables, err := store.All(s.q, store.Value[string], "SELECT tbl_name FROM sqlite_schema WHERE name GLOB 'board_*_by_company'"+
 		" AND tbl_name NOT IN ('board_rulings', 'board_invites', 'board_restrictions')")
+	gone := map[string]string{agents.name(): api.AgentTerminated, workspaces.name(): "archived"} // nobody can change such a row
 	for _, name := range tables {
 		user, found, err := store.One(s.q, store.Value[string], "SELECT coalesce(doc->>'identifier', doc->>'name', doc->>'title', id) FROM "+name+
-			" WHERE company = ?1 AND id != ?2 AND instr(doc, json_quote(?2)) AND doc->>'status' IS NOT 'terminated' LIMIT 1", s.company.ID, id)
+			" WHERE company = ?1 AND id != ?2 AND instr(doc, json_quote(?2)) AND doc->>'status' IS NOT ?3 LIMIT 1", s.company.ID, id, gone[name])
 		if err != nil {
 			return err
 		} else if found {

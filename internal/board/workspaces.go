@@ -99,15 +99,15 @@ type Seat struct {
 // Seat records a run's session. That comes before its program starts, so that even its first call is the agent's.
 func (b *Board) Seat(j Job, seat Seat) error {
 	_, err := b.forRun(j.Run, func(s *scope, run *api.Run) error {
-		session, workspace := seat.Session, seat.Workspace
+		session, workspace, project := seat.Session, seat.Workspace, (*string)(nil)
+		if j.Project != nil {
+			project = &j.Project.ID
+		}
 		if workspace == nil {
 			w := &api.ExecutionWorkspace{
 				Row: s.newRow(), Name: session.Name, Status: "active", SessionID: session.ID, SourceIssueID: run.IssueID, ProviderType: "local_fs",
 				Source: seat.Source, Path: cmp.Or(session.Worktree, session.Cwd), Cwd: session.Cwd,
-				BranchName: nullable(session.Branch), BaseRef: nullable(session.Base), SandboxID: nullable(session.SandboxID),
-			}
-			if j.Project != nil {
-				w.ProjectID = &j.Project.ID
+				BranchName: nullable(session.Branch), BaseRef: nullable(session.Base), SandboxID: nullable(session.SandboxID), ProjectID: project,
 			}
 			if session.SandboxID != "" {
 				w.ProviderType = "sandbox"
@@ -118,6 +118,8 @@ func (b *Board) Seat(j Job, seat Seat) error {
 				return err
 			}
 			workspace = &w.ID
+		} else if _, err := workspaceKind().update(s, *workspace, func(w *api.ExecutionWorkspace) error { w.ProjectID = project; return nil }); err != nil {
+			return err
 		}
 		run.SessionID, run.SessionRun, run.ExecutionWorkspaceID = &session.ID, session.Run+1, workspace
 		run.TaskID, run.Output = &seat.TaskID, api.Span{From: seat.OutputStart}

@@ -90,8 +90,8 @@ func (s *Service) plan(l *launch) (p api.RunParams, err error) {
 	a := l.Agent
 	if len(a.Command) == 0 {
 		return p, fmt.Errorf("the agent has no command; give it one with berth agent edit %s -- COMMAND", a.Name)
-	} else if i := l.Issue; i != nil && i.Held && i.UpdatedAt.After(*l.Run.StartedAt) {
-		return p, errors.New("a sandboxed agent that may not wake this one has just changed the issue")
+	} else if i := l.Issue; i != nil && (i.Held || i.AssigneeAgentID == nil || *i.AssigneeAgentID != a.ID) { // since the claim
+		return p, errors.New("the issue has just been held, or taken from its agent")
 	}
 	p = api.RunParams{Command: a.Command, Agent: a.Kind, Headless: a.Headless, Size: api.Size{Cols: 120, Rows: 36}}
 	if kind := cmp.Or(a.Kind, filepath.Base(a.Command[0])); l.Issue == nil && kind != api.AgentClaude && kind != api.AgentCodex {
