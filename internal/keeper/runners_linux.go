@@ -177,11 +177,19 @@ func (r *runners) start() (*runner, error) {
 	return &runner{pid, ours}, nil
 }
 
+// spareThreads is how far the hard limit of processes lies above the soft one. A runner
+// takes that room once its program has started, since Go dies when it is refused a thread.
+const spareThreads = 16
+
 func lower(pid, resource int, limit uint64) error {
+	hard := limit
+	if resource == unix.RLIMIT_NPROC {
+		hard += spareThreads
+	}
 	var now unix.Rlimit
 	err := unix.Prlimit(pid, resource, nil, &now)
 	if err == nil {
-		err = unix.Prlimit(pid, resource, &unix.Rlimit{Cur: min(now.Cur, limit), Max: min(now.Max, limit)}, nil)
+		err = unix.Prlimit(pid, resource, &unix.Rlimit{Cur: min(now.Cur, limit), Max: min(now.Max, hard)}, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("set a limit: %w", err)

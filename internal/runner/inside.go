@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/program"
@@ -146,9 +148,19 @@ func (r *runner) start(p *Program, stdio envelope, found func(int), onEvent func
 		r.tell(report{Failure: err.Error()})
 		return nil
 	}
+	takeSpareThreads()
 	r.tree.Store(tree)
 	r.tell(report{Started: true})
 	return tree
+}
+
+// takeSpareThreads lets the runner outlive a program that reaches the limit of processes.
+func takeSpareThreads() {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NPROC, &limit) == nil {
+		limit.Cur = limit.Max
+		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &limit) // it can do without
+	}
 }
 
 // runSession reports a tree until all of it is gone.
