@@ -92,6 +92,11 @@ func TestSandboxScopeIsClosedToAllOtherMethods(t *testing.T) {
 	free, in := newPuppet(t, b, "free"), newPuppet(t, b, "in", "--sandbox", "--mail-to", "free")
 	open := strings.Fields(`mail.send mail.reply mail.inbox mail.ack mail.await mail.show mail.list mail.control mail.directory mail.create
 		agent.fetch agent.report agent.hook agent.hookDone agent.prompt agent.wait agent.history session.list session.show plugin.tools plugin.tool`)
+	// These go on to refuse a session that is no run's.
+	open = append(open, strings.Fields(`issue.add issue.list issue.show issue.edit issue.wake issue.relations issue.block issue.comment issue.comments
+		issue.ask issue.overview issue.subtree approval.add approval.list approval.show approval.cancel
+		interaction.add interaction.list interaction.show interaction.cancel attachment.add attachment.list attachment.read attachment.remove
+		document.put document.list document.show document.revisions document.remove`)...)
 
 	// A parameter that no method has is refused by those that are reached, so none of them acts.
 	var script string
@@ -113,7 +118,7 @@ func TestSandboxScopeIsClosedToAllOtherMethods(t *testing.T) {
 		}
 	}
 
-	for _, script := range []string{"berth type free x", "berth screen free", "berth events", "berth run -d -- true", "berth sandbox ls", "berth daemon status"} {
+	for _, script := range []string{"berth type free x", "berth screen free", "berth events", "berth run -d -- true", "berth sandbox ls", "berth daemon status", "berth issue ls"} {
 		free.does(script)
 		in.cannot(script, "sandbox")
 	}

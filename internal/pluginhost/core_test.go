@@ -171,6 +171,9 @@ func TestRevocationEndsCallsInFlight(t *testing.T) {
 		}
 		go get(nil)
 		synctest.Wait()
+		// With another company the worker stays, and so is there to be told.
+		slot, _ := g.find("p")
+		g.ok(nil, g.update(slot, func(r *Record) error { r.Companies = append(r.Companies, "another"); return nil }))
 		g.ok(g.disable(t.Context(), api.PluginSwitchParams{Plugin: "p", Company: "default"}))
 		g.equal(<-codes, plugin.CodeScopeDenied)
 	})
