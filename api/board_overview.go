@@ -24,7 +24,7 @@ type Overview struct {
 	Approvals    []Approval        `json:"approvals"`
 	Documents    []DocumentSummary `json:"documents"`
 	Attachments  []IssueAttachment `json:"attachments"`
-	// Names has, by id, what people call the issue's project, goal, parent, labels and blockers, and the company's agents.
+	// Names has, by id, what people call the issue's project, goal, parent, labels and blockers, and the company's agents and members.
 	Names map[string]string `json:"names"`
 }
 

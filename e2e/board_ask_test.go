@@ -60,6 +60,20 @@ func TestAnAgentOutsideARunCannotDecide(t *testing.T) {
 	c.has(c.Run("approval", "show", id), "approved")
 }
 
+func TestMembersAreCalledByName(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t)
+	ada := newWebUser(t, c.Berth).hire("ada", "operator")
+	c.puppet("coder")
+	issue := c.add("Fix")
+	ada.gets(200, "", "issue.comment", `{"issueId":%q,"body":"Hello"}`, issue)
+	ada.gets(200, "", "issue.ask", `{"issueId":%q,"question":"Which"}`, issue)
+	c.has(c.Run("pending"), " ada ")
+	c.has(c.Run("issue", "show", issue), "\nada, ")
+	c.Run("issue", "edit", issue, "--assign", "coder")
+	c.has(c.task(c.await(issue, "running")), `Comment by the person "ada"`)
+}
+
 func TestMCPBoardTools(t *testing.T) {
 	t.Parallel()
 	c := newCrew(t)

@@ -58,7 +58,7 @@ func issueOverview(s *scope, p api.RowRef) (o api.Overview, err error) {
 
 func (s *scope) namesFor(i *api.Issue) (map[string]string, error) {
 	ids := slices.Concat(i.LabelIDs, i.BlockedByIssueIDs, []string{orEmpty(i.ProjectID), orEmpty(i.GoalID), orEmpty(i.ParentID)})
-	sql := "SELECT id, doc->>'name' FROM board_agents WHERE company = ?1"
+	sql := "SELECT id, doc->>'name' FROM board_agents WHERE company = ?1 UNION ALL SELECT id, doc->>'name' FROM board_members WHERE company = ?1"
 	for _, name := range []string{labels.name(), projects.name(), goals.name(), issues.name()} {
 		sql += " UNION ALL SELECT t.id, coalesce(doc->>'identifier', doc->>'name', doc->>'title') FROM json_each(?2) CROSS JOIN " + name + " t ON t.id = value"
 	}
@@ -215,8 +215,9 @@ func (s *scope) pending() (all []api.Pending, err error) {
 	} {
 		some, failure := store.All(s.q, scanDoc[api.Pending], fmt.Sprintf(`
 			SELECT json_object('type', '%[1]s', 'id', x.id, 'companyId', x.company, 'title', x.doc->>'$.%[2]s', 'createdAt', x.doc->>'createdAt',
-				'issueId', i.id, 'identifier', i.doc->>'identifier', 'askedBy', coalesce(a.doc->>'name', x.doc->>'%[4]sUserId'))
+				'issueId', i.id, 'identifier', i.doc->>'identifier', 'askedBy', coalesce(a.doc->>'name', m.doc->>'name', x.doc->>'%[4]sUserId'))
 			FROM board_%[1]ss x LEFT JOIN board_issues i ON i.id = x.doc->>'$.%[3]s' LEFT JOIN board_agents a ON a.id = x.doc->>'%[4]sAgentId'
+			LEFT JOIN board_members m ON m.id = x.doc->>'%[4]sUserId'
 			WHERE x.company = ? AND x.doc->>'status' = 'pending' ORDER BY x.seq LIMIT ?`, t.noun, t.title, t.issue, t.by), s.company.ID, api.MaxBoardPage)
 		all, err = append(all, some...), cmp.Or(err, failure)
 	}

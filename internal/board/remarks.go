@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func (s *scope) remarks(run *api.Run) (all []Remark, _ error) {
 		case orEmpty(c.AuthorAgentID) == run.AgentID:
 			continue
 		case c.AuthorUserID != nil:
-			author = "the person " + *c.AuthorUserID
+			author = s.personCalled(*c.AuthorUserID)
 		case c.AuthorAgentID != nil:
 			agent, failure := agents.get(s, *c.AuthorAgentID)
 			author, err = "the agent "+agent.Name, cmp.Or(err, failure)
@@ -43,4 +44,12 @@ func (s *scope) remarks(run *api.Run) (all []Remark, _ error) {
 	all, err = append(all, decided...), cmp.Or(err, failure)
 	slices.SortStableFunc(all, func(a, b Remark) int { return a.At.Compare(b.At) })
 	return slices.DeleteFunc(all, func(r Remark) bool { return r.At.After(*run.StartedAt) }), err
+}
+
+// personCalled names a member in a task. Members choose their names, so those are quoted.
+func (s *scope) personCalled(user string) string {
+	if m, err := members.get(s, user); err == nil {
+		return fmt.Sprintf("the person %.80q", m.Name)
+	}
+	return "the person " + user
 }

@@ -26,12 +26,12 @@ func promptOf(x *api.Interaction) string {
 func (s *scope) decisions(issue string) (all []Remark, _ error) {
 	answered, err := latest(s, interactions, is("issueId", issue).and("doc->>'resolvedByUserId' IS NOT NULL"), maxRemarks)
 	for _, x := range answered {
-		heading := fmt.Sprintf("A question was %s by the person %s", x.Status, *x.ResolvedByUserID)
+		heading := fmt.Sprintf("A question was %s by %s", x.Status, s.personCalled(*x.ResolvedByUserID))
 		all = append(all, Remark{*x.ResolvedAt, heading, strings.Join(slices.Concat([]string{"Asked: " + *x.Title}, x.Said()), "\n")})
 	}
 	decided, failure := approvals.page(s, approvalsOf(issue).and("doc->>'decidedAt' IS NOT NULL"), maxRemarks, 0)
 	for _, a := range decided {
-		heading := fmt.Sprintf("A request for approval was %s by the person %s", a.Status, *a.DecidedByUserID)
+		heading := fmt.Sprintf("A request for approval was %s by %s", a.Status, s.personCalled(*a.DecidedByUserID))
 		all = append(all, Remark{*a.DecidedAt, heading, fmt.Sprintf("Asked: %s\n%s", a.Payload["title"], orEmpty(a.DecisionNote))})
 	}
 	return all, cmp.Or(err, failure)

@@ -50,7 +50,7 @@ func issueThread(ctx context.Context, c *boardCall, issue object) (string, error
 		err := c.call(ctx, api.IssueComments.Name, object{"issueId": issue["id"], "offset": offset}, &page)
 		for _, comment := range page {
 			author := *cmp.Or(comment.AuthorUserID, comment.AuthorPlugin, &comment.AuthorType)
-			if comment.AuthorAgentID != nil {
+			if author = cmp.Or(c.names[author], author); comment.AuthorAgentID != nil {
 				author = c.nameOf(ctx, "agent", *comment.AuthorAgentID)
 			}
 			out += fmt.Sprintf("\n%s, %s ago:\n%s", plain(author), age(comment.CreatedAt), indented(comment.Body))

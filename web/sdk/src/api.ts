@@ -1935,7 +1935,7 @@ export interface Overview {
   approvals: Approval[];
   documents: DocumentSummary[];
   attachments: IssueAttachment[];
-  /** Names has, by id, what people call the issue's project, goal, parent, labels and blockers, and the company's agents. */
+  /** Names has, by id, what people call the issue's project, goal, parent, labels and blockers, and the company's agents and members. */
   names: Record<string, string>;
 }
 
