@@ -63,7 +63,7 @@ cluster {
 func (p Plan) accounts() []byte {
 	var calls []string
 	for _, node := range p.Names() {
-		calls = append(calls, fmt.Sprintf(`{service: {account: "node-%s", subject: %q}, to: %q}`, node, callSubject("*", node), wireSubject("*", node)))
+		calls = append(calls, fmt.Sprintf(`{service: {account: "node-%s", subject: %q}}`, node, callSubject("*", node)))
 	}
 	text := fmt.Appendf(nil, `# berth fleet init rewrites this file.
 accounts {
@@ -71,9 +71,10 @@ accounts {
     jetstream: enabled
     users: [{nkey: %s}]
     exports: [{service: "berth.>"}, {service: "$KV.>"}, {service: "$JS.API.>"}, {stream: "berth.>"}]
+    mappings: {%q: %q}
     imports: %s
   }
-`, p.Admin, list(calls, "%s"))
+`, p.Admin, wireSubject("*", "*"), callSubject("{{wildcard(1)}}", "{{wildcard(2)}}"), list(calls, "%s"))
 	for _, node := range p.Names() {
 		send, listen := rights(node)
 		imports := []string{each(listen, "{stream: {account: fleet, subject: %q}}")}

@@ -24,6 +24,8 @@ const (
 	// maxPayload is the servers' limit on a message, and maxValue ours, which an unconfigured server takes too.
 	maxPayload, maxValue = 1 << 20, 1<<20 - 4<<10
 
+	maxPresence = 1 << 10
+
 	// DuplicateWindow is how long a stream remembers a message's id. Nothing depends on it.
 	DuplicateWindow = 2 * time.Second
 )
@@ -46,7 +48,8 @@ func imported(subject string) string {
 }
 
 // callSubject is what wireSubject becomes in its receiver's account. What one account imports
-// as a service another cannot as a stream, so the receiver exports a service of its own.
+// as a service another cannot as a stream, so the receiver exports a service of its own. A mapping
+// joins the two; if the import did, the server would take it for a cycle.
 func callSubject(from, to string) string { return "berth.call." + from + "." + to }
 
 // rights returns all the subjects that a node may send to and listen on, but for its inbox and its calls.
@@ -105,6 +108,7 @@ func streams(replicas int, nodes ...string) []stream {
 		keyed(bucketStream(presenceBucket), key(presenceBucket, ">"), seenPrefix+">"),
 		keyed(bucketStream(directoryBucket), key(directoryBucket, ">"), ""),
 	}
+	all[0].MaxSize = maxPresence // every node gets each of those
 	for _, node := range nodes {
 		s := keyed(mailStream(node), "berth.mail."+node+".>", "berth.post."+node+".>")
 		s.MaxBytes, s.Discard = maxMailBytes, "old"

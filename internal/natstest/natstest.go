@@ -125,8 +125,11 @@ func (f *Fleet) logPath(i int) string { return filepath.Join(f.Dir, natslink.Ser
 func (f *Fleet) Start(i int) {
 	program, err := Program()
 	f.must(err)
-	cmd := exec.Command(program, "-c", "nats.conf", "-l", f.logPath(i))
-	cmd.Dir = filepath.Dir(f.logPath(i))
+	cmd := exec.Command(program, "-c", "nats.conf")
+	log, err := os.OpenFile(f.logPath(i), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f.must(err)
+	defer log.Close()
+	cmd.Dir, cmd.Stderr = filepath.Dir(f.logPath(i)), log
 	f.must(cmd.Start())
 	f.servers[i] = cmd
 }
