@@ -131,7 +131,7 @@ func (a *Attachment) openRemote(ctx context.Context) error {
 			p := api.AttachParams{Session: a.Session.Ref(), From: a.opts.From, StderrFrom: a.opts.StderrFrom}
 			err = peer.Call(ctx, api.SessionAttach.Name, p, &a.streams)
 		}
-		if err == nil && !(piped && a.opts.ReadOnly) {
+		if err == nil && (!piped || !a.opts.ReadOnly) {
 			err = a.rejoin(ctx, peer)
 		}
 		return err

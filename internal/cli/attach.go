@@ -88,7 +88,9 @@ func (a *app) attach(ctx context.Context, session api.Session, f attachFlags) er
 	at, err := join(ctx, session, f, opts)
 	if errors.Is(err, errDetached) {
 		if isTerminal(os.Stderr) {
-			within(detachWait, func() { fmt.Fprintf(os.Stderr, "[detached; berth attach %s returns]\n", plain(api.AtNode(session.Name, session.Node))) })
+			within(detachWait, func() {
+				fmt.Fprintf(os.Stderr, "[detached; berth attach %s returns]\n", plain(api.AtNode(session.Name, session.Node)))
+			})
 		}
 		return nil
 	} else if err != nil {

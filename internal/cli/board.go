@@ -3,7 +3,6 @@ package cli
 // The board's nouns.
 
 import (
-
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api"

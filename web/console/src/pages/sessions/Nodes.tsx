@@ -7,7 +7,7 @@ import { Age } from '../../ui/Age.tsx';
 export function OfflineNodes() {
   return useStore(nodes).filter(({ state }) => state !== 'online').map(({ name, reason, lastSeen }) => (
     <p key={name} className="offline-node row muted" role="status">
-      <Unplug /><b>{name}</b> is offline{lastSeen && <span>(seen <Age since={lastSeen} />)</span>}
+      <Unplug /><b>{name}</b> is offline{lastSeen && <span>(seen <Age since={lastSeen} /> ago)</span>}
       <span className="clip" title={reason}>{reason}</span>
     </p>
   ));
