@@ -150,6 +150,10 @@ type Message struct {
 	Reason      string      `json:"reason,omitempty"`  // why a request has no reply
 	Late        bool        `json:"late,omitempty"`    // a reply to a request that had timed out
 	Expired     bool        `json:"expired,omitempty"` // retention has removed its content
+	// InTransit marks a pending message that its recipient's node has not yet acknowledged.
+	InTransit bool `json:"inTransit,omitempty"`
+	// OriginID is the id that a message from another node has there.
+	OriginID string `json:"originId,omitempty"`
 }
 
 // A Letter is a message with the form in which it is shown to a model.
@@ -168,7 +172,7 @@ type Chain struct {
 	StoppedBy string `json:"stoppedBy,omitempty"` // who paused or closed it
 }
 
-// SendParams is a message for one or more targets: sessions, or "owner".
+// SendParams is a message for one or more targets: sessions, or "owner", each perhaps with @NODE.
 type SendParams struct {
 	Op
 	Targets []string    `json:"targets"`
@@ -343,6 +347,7 @@ type Correspondent struct {
 	WorkspaceID string   `json:"workspaceId,omitempty"`
 	Self        bool     `json:"self,omitempty"`
 	Archived    bool     `json:"archived,omitempty"` // it has ended, and has only its history
+	Offline     bool     `json:"offline,omitempty"`  // it is on a node that is away, and its mail waits
 }
 
 // A Workspace is a registered project folder.

@@ -137,8 +137,11 @@ func (o SandboxOptions) Validate() error {
 }
 
 func checkNames(names []string) error {
-	for _, name := range names {
+	for _, ref := range names {
+		name, node, far := strings.Cut(ref, "@")
 		if err := CheckName(name); err != nil && name != Owner {
+			return err
+		} else if err := CheckName(node); err != nil && far {
 			return err
 		}
 	}

@@ -82,7 +82,7 @@ func (a *app) sendCommand() *cobra.Command {
 		return a.printSent(client.Do(ctx, a.client, api.MailSend, p))
 	})
 	cmd.Long = `Send a message to each target, all or none, and print their ids. A target is a
-session, or owner. TEXT may be - for standard input.
+session, or owner; on another machine, NAME@NODE. TEXT may be - for standard input.
 
 An agent is handed its mail. Any other program reads it with berth inbox.`
 	cmd.Example = "  berth send api,web 'main has moved; please rebase'"
@@ -179,6 +179,9 @@ func (a *app) printOutcome(ctx context.Context, o api.Outcome) error {
 		return a.acknowledge(ctx, *o.Reply)
 	}
 	u := unanswered[o.Reason]
+	if o.Notice != nil && strings.Contains(o.Request.To, "@") && o.Reason == api.ReasonFailed {
+		_, u.why, _ = strings.Cut(strings.TrimSuffix(o.Notice.Text, "."), ": ") // its node may have refused it
+	}
 	a.warn(wire.Errorf(cmp.Or(u.code, o.Reason), "%s did not reply to request %s: %s", o.Request.To, o.Request.ID, cmp.Or(u.why, o.Reason)))
 	if o.Notice != nil {
 		if err := a.acknowledge(ctx, *o.Notice); err != nil {

@@ -93,6 +93,10 @@ func (a *app) mailShowCommand() *cobra.Command {
 			field("kind", string(l.Kind))
 			field("sent", l.CreatedAt.Local().Format(time.DateTime))
 			field("status", l.Status)
+			if l.InTransit {
+				field("in transit", "its node has not acknowledged it yet")
+			}
+			field("origin", l.OriginID)
 			field("receipt", l.Receipt)
 			field("reply", l.ReplyStatus)
 			field("reason", l.Reason)
@@ -146,6 +150,9 @@ func (a *app) mailControl(ctx context.Context, action, id string, revision *int6
 		return err
 	}
 	if m := result.Message; m != nil {
+		if action == "cancel" && m.Status != api.MailCancelled && !a.json {
+			a.warn(fmt.Errorf("the node of %s has not answered yet; it cancels the message unless it has handed that over by then", m.To))
+		}
 		return a.print(m, func() string { return fmt.Sprintf("%s is %s (%s)\n", m.ID, m.Status, m.Receipt) })
 	}
 	return a.print(struct {

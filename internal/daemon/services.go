@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/branch"
 	"github.com/berth/berth/internal/company"
+	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/environment"
 	"github.com/berth/berth/internal/events"
@@ -16,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/foreman"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
+	"github.com/berth/berth/internal/natslink"
 	"github.com/berth/berth/internal/pluginhost"
 	"github.com/berth/berth/internal/sandbox"
 	"github.com/berth/berth/internal/secret"
@@ -42,6 +44,8 @@ func schemas() []store.Schema {
 		web.Schema,
 		company.Schema,
 		fleet.Schema,
+		courier.Schema,
+		natslink.Schema,
 	}, board.Schemas(), pluginhost.Schemas(), []store.Schema{environment.Schema})
 }
 
@@ -58,6 +62,7 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	sessions := session.New(h, db, log)
 	branches := branch.New(h, db, log, sessions) // the first extension
 	nodes := fleet.New(db, log)
+	couriers := courier.New(db, nodes)
 	secrets := secret.New(h, db, log)
 	secrets.Bind(table)
 	sandboxes := sandbox.New(h, db, log, sessions, secrets)
@@ -73,16 +78,19 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	agents := agent.New(h, db, log, sessions, post) // the last extension but environments
 	post.SetAgents(agents)
 	runs.SetAgents(agents)
+	runs.SetNodes(nodes)
 	sandboxes.SetColleagues(work.Colleague)
 	branches.SetSandboxes(sandboxes)
 	post.SetSandboxes(sandboxes)
+	post.SetCourier(couriers)
+	sandboxes.SetNodes(nodes.Find)
 	agents.SetSandboxes(sandboxes)
 	plugins := pluginhost.New(pluginhost.Deps{
 		Home: h, DB: db, Events: log, Companies: companies, Secrets: secrets, Sandboxes: sandboxes, Sessions: sessions, Board: work, Calling: work.Calling,
 	})
 	work.SetPlugins(plugins.Installation)
 
-	services := []service{sandboxes, sessions, nodes, branches, post, agents, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, environment.New(plugins), runs, work.Clock()}
+	services := []service{sandboxes, sessions, nodes, branches, post, agents, couriers, attention.New(h, db, log, sessions), sandboxes.Reaper(), plugins, environment.New(plugins), runs, work.Clock(), natslink.New(db, log, nodes, couriers, sessions.List)}
 	stop = func() {
 		for _, s := range slices.Backward(services) {
 			s.Close()

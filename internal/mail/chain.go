@@ -68,7 +68,7 @@ func (c *change) steer(ch *chain, to string) (int, error) {
 		return 0, wire.Errorf(api.CodeForbidden, "only the owner and %s, which began it, can control chain %s", ch.RootOwner, ch.ID)
 	case ch.State == api.ChainClosed && to != api.ChainClosed:
 		return 0, ch.closedError()
-	case to == api.ChainOpen && lockedByOwner && !byOwner:
+	case to == api.ChainOpen && (lockedByOwner || nodeOf(ch.StoppedBy) != "") && !byOwner:
 		return 0, wire.Errorf(api.CodeForbidden, "chain %s was paused by %s, so only the owner can resume it", ch.ID, ch.StoppedBy)
 	case to == ch.State && (to != api.ChainPaused || lockedByOwner || !byOwner):
 		return 0, nil
@@ -79,8 +79,12 @@ func (c *change) steer(ch *chain, to string) (int, error) {
 	} else if byOwner {
 		by = api.Owner
 	}
-	c.saveChain(ch, to, by)
+	return c.turn(ch, to, by), nil
+}
 
+// turn puts a chain in a state, with all that follows for its messages, and returns how many it cancelled.
+func (c *change) turn(ch *chain, to, by string) int {
+	c.saveChain(ch, to, by)
 	members, count := c.members(ch.root, "done = 0"), 0
 	for _, m := range members {
 		switch c.rung = append(c.rung, m.to.id); {
@@ -95,7 +99,7 @@ func (c *change) steer(ch *chain, to string) (int, error) {
 			c.giveUp(m, api.ReasonChainClosed)
 		}
 	}
-	return count, nil
+	return count
 }
 
 func (c *change) saveChain(ch *chain, state, by string) {
@@ -103,6 +107,7 @@ func (c *change) saveChain(ch *chain, state, by string) {
 	ch.Revision++
 	c.exec("INSERT OR REPLACE INTO mail_chains VALUES (?, ?, ?, ?, ?)", ch.root, ch.State, ch.StoppedBy, ch.Revision, ch.base)
 	c.event(api.EventMailChain, "", ch.Chain)
+	c.share(ch)
 }
 
 // limitHops pauses the chain of a new message that is past the hop limit, and reports whether it did.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/store"
 )
 
@@ -27,7 +28,9 @@ func (v *view) load(clauses string, args ...any) (found []*message) {
 	}
 	found, v.err = store.All(v.q, scanMessage, "SELECT "+columns+" FROM mail "+clauses, args...)
 	for i, m := range found {
-		found[i] = v.keep(m)
+		if found[i] = v.keep(m); m.posted != 0 && m.stage == pending && v.err == nil {
+			found[i].inTransit, v.err = courier.Waiting(v.q, m.posted)
+		}
 	}
 	return found
 }
@@ -88,6 +91,7 @@ type change struct {
 	tx      *store.Tx
 	now     int64
 	actor   string // the caller, if there is one
+	source  string // the node whose notes it acts on, if there is one
 	touched []*message
 	before  map[*message]state
 	rung    []string
@@ -151,6 +155,13 @@ func (c *change) save(m *message) {
 	}
 	m.revision++
 	c.check(m.update(c.tx))
+	if c.export(m) {
+		c.exec("UPDATE mail SET posted = ? WHERE seq = ?", m.posted, m.seq)
+	} else if m.posted != 0 {
+		c.rung = append(c.rung, m.id)
+	} else if m.origin != "" && m.stage != dispatching && (m.stage != before.stage || m.reason != before.reason) {
+		c.reportOn(m)
+	}
 	c.account(m, before, -1)
 	c.account(m, m.state, +1)
 	c.announce(api.EventMailChanged, m)
@@ -176,7 +187,7 @@ func (c *change) add(m *message, parent *message) {
 	if m.kind == api.Request {
 		m.expires = c.now + max(c.ledger.Settings.ReceiptTimeoutMs, m.timeout)
 	}
-	if c.err == nil {
+	if c.export(m); c.err == nil {
 		c.err = m.insert(c.tx)
 	}
 	c.keep(m)
@@ -197,7 +208,7 @@ func (c *change) account(m *message, s state, sign int64) {
 
 func (c *change) announce(kind string, m *message) {
 	session := m.to.id
-	if m.to == owner {
+	if m.to == owner || nodeOf(session) != "" {
 		session = ""
 	}
 	c.event(kind, session, api.MailEvent{

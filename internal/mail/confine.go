@@ -34,12 +34,18 @@ func (s *Service) SetSandboxes(sandboxes Sandboxes) { s.sandboxes = sandboxes }
 // sandboxOf returns the id of the sandbox that confines the caller, or "".
 func sandboxOf(ctx context.Context) string { return dispatch.From(ctx).Caller.Sandbox }
 
-// share returns the ledger with the caller's limits. Confined callers leave a tenth of the room to the others.
+// share returns the ledger with the caller's limits.
 func (l ledger) share(ctx context.Context) ledger {
 	if sandboxOf(ctx) != "" {
-		l.Settings.MaxQueuedBytes -= l.Settings.MaxQueuedBytes / 10
-		l.Settings.MaxStoredBytes -= l.Settings.MaxStoredBytes / 10
+		return l.lesser()
 	}
+	return l
+}
+
+// lesser returns the ledger as sandboxes and other nodes have it, which leave a tenth of the room to the others.
+func (l ledger) lesser() ledger {
+	l.Settings.MaxQueuedBytes -= l.Settings.MaxQueuedBytes / 10
+	l.Settings.MaxStoredBytes -= l.Settings.MaxStoredBytes / 10
 	return l
 }
 

@@ -44,6 +44,9 @@ func (s *Service) control(ctx context.Context, p api.ControlParams) (result api.
 		}
 		return call.Op.Finish(c.tx, result)
 	})
+	if err == nil && p.Action == "cancel" && result.Message.Status != api.MailCancelled {
+		return s.awaitCancel(ctx, result)
+	}
 	return result, err
 }
 
@@ -62,6 +65,9 @@ func (c *change) controlMessage(p api.ControlParams) (result api.Controlled, err
 		return result, err
 	}
 	switch action := messageActions[p.Action]; {
+	case m.posted != 0 && c.controlAbroad(m, p.Action):
+	case m.posted != 0 && m.stage == held:
+		return result, wire.Errorf(api.CodeConflict, "message %s is held on node %s, and only its owner can release it", m.id, nodeOf(m.to.id))
 	case !c.move(m, action.move):
 		if p.Action != "cancel" || m.stage != cancelled {
 			return result, wire.Errorf(api.CodeConflict, "message %s is %s; only a %s", m.id, m.status, action.needs)

@@ -37,7 +37,12 @@ func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.D
 		d.Workspaces, d.NextCursor, err = pageOf(all, p, func(w api.Workspace) string { return w.Title + "\x00" + w.ID })
 		return d, err
 	}
-	list, home := s.sessions.List, func(session api.Session) string { return around(projects, session.Cwd).ID }
+	list, home := s.everyone, func(session api.Session) string {
+		if session.Node != "" { // its folder is not one of this machine's
+			return ""
+		}
+		return around(projects, session.Cwd).ID
+	}
 	if sandboxOf(ctx) != "" {
 		list, home = s.sandboxes.Visible, func(session api.Session) string { return session.SandboxID }
 	}
@@ -50,13 +55,23 @@ func (s *Service) directory(ctx context.Context, p api.DirectoryParams) (d api.D
 		if workspace := home(session); wanted(workspace, session.Name, session.ID, session.Cwd) {
 			all = append(all, api.Correspondent{
 				SessionID: session.ID, Title: session.Name, Status: session.Status, Activity: session.Activity, Agent: session.Agent,
-				Cwd: session.Cwd, WorkspaceID: workspace, Self: session.ID == callerOf(ctx), Archived: hasEnded(session),
+				Cwd: session.Cwd, WorkspaceID: workspace, Self: session.ID == callerOf(ctx), Archived: hasEnded(session), Offline: session.Offline,
 			})
 		}
 	}
 	d.Total = len(all)
 	d.Sessions, d.NextCursor, err = pageOf(all, p, func(c api.Correspondent) string { return c.Title + "\x00" + c.SessionID })
 	return d, err
+}
+
+// everyone returns this machine's sessions, and the live ones of its nodes under their addresses.
+func (s *Service) everyone(ctx context.Context, p api.ListParams) ([]api.Session, error) {
+	sessions, err := s.sessions.List(ctx, p)
+	for _, far := range s.courier.Nodes.List(api.NodeListParams{Sessions: true}).Sessions {
+		far.ID, far.Name = far.Ref(), api.AtNode(far.Name, far.Node)
+		sessions = append(sessions, far)
+	}
+	return sessions, err
 }
 
 // workspaces returns the projects that the caller may see, and the one that ref names, if it is not empty.

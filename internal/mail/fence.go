@@ -46,10 +46,12 @@ const maxPreview = 2000
 func (m *message) frame(text, note string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Mail: a %s from %s", m.kind, m.from.name)
-	switch m.from {
-	case postmaster:
+	switch {
+	case m.from == postmaster:
 		b.WriteString(", which is berth itself")
-	case owner, taskmaster:
+	case m.from == owner, m.from == taskmaster:
+	case strings.HasPrefix(m.from.id, api.Owner+"@"):
+		b.WriteString(", the owner of another machine")
 	default:
 		fmt.Fprintf(&b, " (session %s)", m.from.id)
 	}

@@ -72,13 +72,16 @@ func (f filter) query(below int64, limit int) (string, []any) {
 
 func (s *Service) filter(ctx context.Context, v *view, p api.MailListParams) (f filter, err error) {
 	caller := callerOf(ctx)
+	p.Session = s.here(p.Session)
 	if f.status, f.party = p.Status, p.Session; p.Session != "" && p.Session != api.Owner {
 		ids, err := s.granted(ctx, []string{p.Session})
 		if err != nil {
 			return f, err
 		}
-		session, err := s.sessions.Show(ctx, api.Target{Session: ids[0]})
-		if err != nil {
+		var session api.Session
+		if nodeOf(ids[0]) != "" {
+			session.ID = s.knownAs(v, ids[0])
+		} else if session, err = s.sessions.Show(ctx, api.Target{Session: ids[0]}); err != nil {
 			return f, err
 		}
 		f.party = session.ID

@@ -20,12 +20,14 @@ var explanations = map[string]string{
 func (c *change) tell(request *message, reason string) {
 	c.touch(request)
 	request.reason, request.notice = reason, 0
-	if c.actor == request.from.id || request.from == taskmaster || c.ended(request.from.id) {
+	if c.actor == request.from.id || request.from == taskmaster || request.origin != "" || c.ended(request.from.id) {
 		return
 	}
 	explanation := explanations[reason]
 	if reason == api.ReasonTimedOut && request.stage != received {
 		explanation = "timed out: %s has not received it. It has not been withdrawn."
+	} else if request.refusal != "" {
+		explanation = "to %s was refused by its node: " + request.refusal + "."
 	}
 	request.notice = c.notify(request.from, request, "Your request %s "+explanation, request.id, request.to.name).seq
 }

@@ -1,6 +1,7 @@
 package mail_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net"
@@ -12,8 +13,10 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/company"
+	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/mail"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -34,6 +37,10 @@ type rig struct {
 	log   *events.Log
 	table *dispatch.Table
 
+	nodes   *fleet.Service
+	courier *courier.Service
+	carrier courier.Carrier
+
 	mu       sync.Mutex
 	sessions map[string]api.Session
 	evidence []string // what Recheck finds
@@ -44,7 +51,7 @@ func newRig(t tester, sessions ...string) *rig {
 	dir, err := os.MkdirTemp("", "berth-mail")
 	r.check(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	r.db, err = store.Open(filepath.Join(dir, "db"), append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema}, board.Schemas()...)...)
+	r.db, err = store.Open(filepath.Join(dir, "db"), append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema, fleet.Schema, courier.Schema}, board.Schemas()...)...)
 	r.check(err)
 	for _, name := range sessions {
 		r.sessions[name] = api.Session{ID: name, Name: name, Status: api.Running}
@@ -59,7 +66,18 @@ func (r *rig) start() {
 	r.table, r.Service = dispatch.New(r.db), mail.New(r.db, r.log, r, board.New(r.db, r.log, company.New(r.db, r.log), nil).Folders())
 	r.Bind(r.table)
 	r.SetAgents(r)
-	r.check(r.Start())
+	r.nodes = fleet.New(r.db, r.log)
+	r.courier = courier.New(r.db, r.nodes)
+	r.courier.Patience = 5 * time.Millisecond
+	r.courier.Register(api.ViaNATS, r.carrier)
+	r.SetCourier(r.courier)
+	r.check(cmp.Or(r.nodes.Start(), r.Start(), r.courier.Start()))
+}
+
+func (r *rig) Close() {
+	r.courier.Close()
+	r.Service.Close()
+	r.nodes.Close()
 }
 
 // restart leaves the service with only what is on disk.

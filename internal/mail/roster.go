@@ -70,13 +70,16 @@ func (r *roster) lookUp(ctx context.Context, ref, missing, ended string) (party,
 	return p, nil
 }
 
-// address finds a message's sender and its targets.
-func (r *roster) address(ctx context.Context, caller string, refs []string) (from party, targets []party, err error) {
+// address finds a message's sender and its targets. Those on other nodes are in far.
+func (r *roster) address(ctx context.Context, caller string, refs []string, far map[string]party) (from party, targets []party, err error) {
 	if from, err = r.lookUp(ctx, caller, api.CodeIdentityUnregistered, api.CodeIdentityArchived); err != nil {
 		return from, nil, err
 	}
 	for _, ref := range refs {
-		to, err := r.lookUp(ctx, ref, api.CodeTargetUnregistered, api.CodeTargetArchived)
+		to, found := far[ref]
+		if !found {
+			to, err = r.lookUp(ctx, ref, api.CodeTargetUnregistered, api.CodeTargetArchived)
+		}
 		switch {
 		case err != nil:
 			return from, nil, err

@@ -69,9 +69,14 @@ var Schema = store.Schema{Name: "mail", Steps: []string{`
 	CREATE TABLE mail_ended (session TEXT PRIMARY KEY) WITHOUT ROWID;
 	CREATE TABLE mail_ledger (value TEXT NOT NULL);
 	INSERT INTO mail_ledger VALUES ('{}');
+`, `
+	ALTER TABLE mail ADD COLUMN posted INTEGER NOT NULL DEFAULT 0;
+	ALTER TABLE mail ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+	ALTER TABLE mail ADD COLUMN origin_chain TEXT NOT NULL DEFAULT '';
+	CREATE INDEX mail_by_origin ON mail (origin_chain, origin) WHERE origin_chain != '';
 `}}
 
-// A party is a sender or a recipient, with the name that it had at the time.
+// A party is a sender or a recipient, with the name that it had at the time. On another node, both end in @NODE.
 type party struct{ id, name string }
 
 var (
@@ -92,6 +97,13 @@ type message struct {
 	size              int64
 	content           []byte // an api.Content
 	state
+
+	// Of a message to another node:
+	posted    int64  // its number in the outbox, once it has been put there
+	inTransit bool   // it is still there
+	refusal   string // why that node has just refused it
+	// Of one from another node, its id there, and its chain's with @NODE.
+	origin, originChain string
 }
 
 // state is what changes in a message.
@@ -101,7 +113,7 @@ type state struct {
 	revision    int64
 	moved       int64  // when it was last taken or received
 	carrier     string // who took it: byAgent, or a reader
-	batch       string // the key that it was taken under
+	batch       string // the key that it was taken under; or if it has left, who cancelled it
 	slot        bool   // it counts towards maxConcurrent
 	expires     int64  // when a request is given up on
 	reply       int64  // the seq of a request's first reply that may yet arrive, or has
@@ -122,22 +134,23 @@ const (
 )
 
 const columns = `seq, root, id, chain, parent, hop, kind, sender, sender_name, recipient, recipient_name, created, timeout, late, size,
-	status, receipt, reply_status, revision, moved, carrier, batch, slot, expires, reply, notice, reason, done, age, content`
+	status, receipt, reply_status, revision, moved, carrier, batch, slot, expires, reply, notice, reason, done, age, content,
+	posted, origin, origin_chain`
 
 func scanMessage(scan store.Scan) (*message, error) {
 	m := new(message)
 	return m, scan(&m.seq, &m.root, &m.id, &m.chain, &m.parent, &m.hop, &m.kind, &m.from.id, &m.from.name, &m.to.id, &m.to.name,
 		&m.created, &m.timeout, &m.late, &m.size, &m.status, &m.receipt, &m.replyStatus, &m.revision, &m.moved, &m.carrier, &m.batch,
-		&m.slot, &m.expires, &m.reply, &m.notice, &m.reason, &m.done, &m.age, &m.content)
+		&m.slot, &m.expires, &m.reply, &m.notice, &m.reason, &m.done, &m.age, &m.content, &m.posted, &m.origin, &m.originChain)
 }
 
 func (m *message) insert(tx *store.Tx) error {
 	_, err := tx.Exec(`
 		INSERT INTO mail (seq, root, id, chain, parent, hop, kind, sender, sender_name, recipient, recipient_name,
-			created, timeout, late, size, status, expires, due, content)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			created, timeout, late, size, status, expires, due, content, posted, origin, origin_chain)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		m.seq, m.root, m.id, m.chain, m.parent, int64(m.hop), string(m.kind), m.from.id, m.from.name, m.to.id, m.to.name,
-		m.created, m.timeout, m.late, m.size, m.status, m.expires, m.due(), m.content)
+		m.created, m.timeout, m.late, m.size, m.status, m.expires, m.due(), m.content, m.posted, m.origin, m.originChain)
 	return err
 }
 
@@ -154,7 +167,7 @@ func (m *message) update(tx *store.Tx) error {
 // An id starts with its row's number, scrambled so that neighbours do not look
 // alike. The rest is random, so that nobody can name a message before it exists.
 const (
-	shortID              = 8
+	shortID, idLength    = 8, 24
 	scramble, unscramble = 0x9e3779b1, 0x0e8b2f51 // their product is 1, in 32 bits
 	chainPrefix          = "c-"
 )
@@ -185,6 +198,7 @@ func (m *message) view() api.Message {
 		References: append([]api.Reference{}, c.References...), Paths: append([]string{}, c.Paths...),
 		Status: m.status, Receipt: m.receipt, ReplyStatus: m.replyStatus, CreatedAt: time.UnixMilli(m.created).UTC(),
 		Hop: m.hop, Revision: m.revision, Reason: m.reason, Late: m.late, Expired: m.age != whole,
+		InTransit: m.inTransit && m.stage == pending, OriginID: m.origin,
 	}
 	if m.parent != "" {
 		v.ParentID = new(m.parent)

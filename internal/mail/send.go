@@ -39,6 +39,9 @@ func noParent(ref string) error {
 }
 
 func (s *Service) send(ctx context.Context, p api.SendParams) (sent api.Sent, err error) {
+	for i, ref := range p.Targets {
+		p.Targets[i] = s.here(ref)
+	}
 	if p.Targets, err = s.granted(ctx, p.Targets); err != nil {
 		return sent, err
 	} else if p.ParentMessageID != "" && s.hidden(ctx, p.ParentMessageID) {
@@ -53,8 +56,16 @@ func (s *Service) send(ctx context.Context, p api.SendParams) (sent api.Sent, er
 func (s *Service) submit(ctx context.Context, p api.SendParams, check func(*change) error) (sent api.Sent, err error) {
 	draft := message{kind: cmp.Or(p.Kind, api.Notification), timeout: p.ReplyTimeoutMs}
 	draft.setBody(p.Content)
+	far := map[string]party{}
+	for _, ref := range p.Targets {
+		if nodeOf(ref) != "" {
+			if far[ref], err = s.locate(ctx, ref, p.ParentMessageID); err != nil {
+				return sent, err
+			}
+		}
+	}
 	err = s.withRoster(func(r *roster) error {
-		from, targets, err := r.address(ctx, callerOf(ctx), p.Targets)
+		from, targets, err := r.address(ctx, callerOf(ctx), p.Targets, far)
 		if err != nil {
 			return err
 		}

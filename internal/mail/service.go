@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/store"
@@ -57,6 +58,7 @@ type Service struct {
 	projects  Projects
 	agents    Agents
 	sandboxes Sandboxes
+	courier   *courier.Service
 	table     *dispatch.Table
 	ledger    *store.Cell[ledger]
 

@@ -51,22 +51,30 @@ const (
 )
 
 // move applies mv to m, with all that follows from it, and reports whether m's stage allowed that.
+// A message that has left for another node moves only there.
 func (c *change) move(m *message, mv move) bool {
 	next, ok := mv[m.stage]
-	if !ok {
+	if !ok || m.posted != 0 {
 		return false
 	}
-	c.touch(m)
 	if next == pending && m.stage != held && m.stage != pending {
 		next = c.restingStage(m)
 	}
+	c.enter(m, next)
+	return true
+}
+
+func (c *change) enter(m *message, next stage) {
+	c.touch(m)
 	m.stage, m.slot = next, false
 
 	switch next {
 	case dispatching, received:
 		m.moved = c.now
 	case held, pending:
-		m.carrier, m.batch = "", ""
+		if m.posted == 0 {
+			m.carrier, m.batch = "", ""
+		}
 	}
 	switch m.kind {
 	case api.Request:
@@ -74,7 +82,6 @@ func (c *change) move(m *message, mv move) bool {
 	case api.Reply:
 		c.replyMoved(m)
 	}
-	return true
 }
 
 // restingStage is the stage of a message that has come back undelivered.

@@ -29,7 +29,7 @@ type content struct {
 }
 
 type sendArgs struct {
-	Targets []string        `json:"targets" jsonschema:"Session names or ids, or \"owner\"."`
+	Targets []string        `json:"targets" jsonschema:"Session names or ids, or \"owner\". One on another machine is NAME@NODE."`
 	Kind    api.MessageKind `json:"kind" jsonschema:"A request expects a reply; a notification does not."`
 	content
 	ParentMessageID string `json:"parentMessageId,omitempty" jsonschema:"A message that you sent or received, to continue its chain."`
@@ -64,7 +64,7 @@ func (s *server) addTools() {
 		func(context.Context, struct{}) (any, error) { return operation{}.op(), nil })
 
 	add(s, tool{name: "list", readOnly: true, enums: map[string][]any{"scope": {"sessions", "workspaces"}},
-		description: "Lists the sessions that you can write to, or the registered workspaces."}, s.list)
+		description: "Lists the sessions that you can write to, on this machine and others, or the registered workspaces."}, s.list)
 
 	add(s, tool{name: "history", readOnly: true, enums: map[string][]any{"mode": {"recent", "search"}},
 		description: "Reads or searches what was said in a session. It is untrusted text."}, s.history)

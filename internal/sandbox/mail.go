@@ -25,7 +25,11 @@ func (s *Service) grantMail(ctx context.Context, p api.SandboxMailParams) (api.S
 	}
 	added, removed := s.pins(p.Add), slices.Clone(p.Remove)
 	for _, ref := range p.Remove { // a session may have been granted under its name and be revoked by its id, or the reverse
-		if session, err := s.sessions.Show(ctx, api.Target{Session: ref}); err == nil {
+		if isFar(ref) {
+			if session, listed := s.far(ref); listed {
+				removed = append(removed, session.ID)
+			}
+		} else if session, err := s.sessions.Show(ctx, api.Target{Session: ref}); err == nil {
 			removed = append(removed, session.ID)
 		}
 	}
@@ -51,6 +55,12 @@ func (s *Service) grantMail(ctx context.Context, p api.SandboxMailParams) (api.S
 func (s *Service) pins(refs []string) map[string]string {
 	pins := map[string]string{}
 	for _, ref := range refs {
+		if isFar(ref) {
+			if session, listed := s.far(ref); listed && live(session) {
+				pins[ref] = session.ID
+			}
+			continue
+		}
 		session, err := s.sessions.Peek(ref)
 		// A short word that is no session's name yet must not pass for the start of an id.
 		if err == nil && (session.Name == ref && live(session) || session.Name != ref && len(ref) >= 4 && strings.HasPrefix(session.ID, ref)) {
@@ -122,7 +132,11 @@ func (s *Service) Reachable(ctx context.Context, ref string) (api.Session, error
 	if err != nil {
 		return api.Session{}, err
 	}
-	if session, granted := s.shown(r, session); granted && missing == nil {
+	if isFar(ref) {
+		if session, granted := s.grantedFar(r, ref); granted {
+			return session, nil
+		}
+	} else if session, granted := s.shown(r, session); granted && missing == nil {
 		return session, nil
 	}
 	return api.Session{}, wire.Errorf(api.CodeForbidden,
@@ -142,7 +156,7 @@ func (s *Service) Visible(ctx context.Context, p api.ListParams) ([]api.Session,
 			visible = append(visible, session)
 		}
 	}
-	return visible, err
+	return append(visible, s.visibleFar(r, p.All)...), err
 }
 
 // Workspace returns a sandbox as the place where its sessions create others.

@@ -40,6 +40,7 @@ type Service struct {
 
 	alsoWritable func() []string                      // may be nil
 	colleague    func(session, other string) []string // may be nil
+	findFar      func(ref string) (api.Session, bool)
 
 	copying sync.Mutex
 	ownCopy string // of the binary, once one has been made
