@@ -55,18 +55,20 @@ func echo(r *rig) {
 	} {
 		defer t.close()
 		t.await('@')
-		contenders = append(contenders, func() time.Duration {
-			time.Sleep(2 * time.Millisecond) // everything goes back to sleep, as between real keys
-			return timed(func() {
-				t.write("z")
-				t.await('z')
-			})
-		})
+		contenders = append(contenders, t.keystroke)
 	}
 	times := alternate(1500, contenders...)
 	berth, tmux, bare := times[0], times[1], times[2]
 	row("keystroke echo, median", show(berth), fmt.Sprintf("tmux %s; bare pty %s", show(tmux), show(bare)),
 		fmt.Sprintf("%.2fx tmux's time", ratio(berth, tmux)), "1.25x", ratio(berth, tmux) <= 1.25)
+}
+
+func (t *terminal) keystroke() time.Duration {
+	time.Sleep(2 * time.Millisecond) // everything goes back to sleep, as between real keys
+	return timed(func() {
+		t.write("z")
+		t.await('z')
+	})
 }
 
 // launch times the command that starts a detached session.

@@ -53,7 +53,7 @@ func (a *app) fleetInitCommand() *cobra.Command {
 		for i, server := range p.Servers {
 			steps += fmt.Sprintf("Copy %s to %s.\n", filepath.Join(args[0], natslink.ServerDir(i)), server)
 		}
-		return a.printPlan(args[0], p, steps+"Run this in each server's folder, or send SIGHUP to one that runs already:\n  nats-server -c nats.conf\n"+
+		return a.printPlan(args[0], p, steps+"Run this in each server's folder, or restart one that runs already:\n  nats-server -c nats.conf\n"+
 			"Then, here:\n  berth fleet setup "+args[0]+"\n")
 	})
 	cmd.Long = cmd.Short + ".\n\nRun it again on the same folder to add or remove nodes. The others keep their credentials."

@@ -64,17 +64,23 @@ func Connect(urls, node, credential string, more ...nats.Option) (*nats.Conn, er
 	if err != nil {
 		return nil, err
 	}
+	var warned time.Time
 	options = append(options,
 		nats.Name("berth "+node), nats.CustomInboxPrefix(strings.TrimSuffix(inboxPrefix+node, ".")), nats.IgnoreDiscoveredServers(),
 		nats.Timeout(patience), nats.FlusherTimeout(patience), nats.ReconnectOnFlusherError(), nats.PingInterval(5*time.Second),
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1), // what is lost is sent again from its source
 		nats.ReconnectWait(250*time.Millisecond), nats.ReconnectJitter(250*time.Millisecond, 250*time.Millisecond),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS reports a fault", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if time.Since(warned) > time.Minute { // a revoked node is refused at each try
+				warned = time.Now()
+				slog.Warn("NATS reports a fault", "error", err)
+			}
+		}),
 	)
 	conn, err := nats.Connect(urls, append(options, more...)...)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, nats.ErrAuthorization) {
 		return nil, wire.Errorf(api.CodeForbidden, "NATS at %s and this node do not accept each other (%v); give --creds from that fleet's berth fleet init, "+
-			"and reload its servers after adding a node", urls, err)
+			"and restart its servers after adding a node", urls, err)
 	} else if err != nil {
 		return nil, wire.Errorf(api.CodeOffline, "cannot reach NATS at %s: %v", urls, err)
 	}

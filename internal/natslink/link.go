@@ -83,7 +83,7 @@ func Open(ctx context.Context, m Member, hooks Hooks) (*Link, error) {
 		l.stop()
 		conn.Close()
 		if errors.Is(err, nats.ErrNoResponders) {
-			return nil, wire.Errorf(api.CodeOffline, "NATS at %s has no streams for node %s; run berth fleet setup DIR, or if you have, try again in a moment", m.URL, m.Node)
+			return nil, wire.Errorf(api.CodeOffline, "NATS at %s has no streams for node %s; restart its servers if the node is new, and run berth fleet setup DIR", m.URL, m.Node)
 		} else if wire.CodeOf(err) != api.CodeNameTaken {
 			return nil, wire.Errorf(api.CodeOffline, "JetStream at %s does not work (%v); it needs most of its servers", m.URL, err)
 		}
@@ -129,6 +129,8 @@ func (l *Link) connection() uint64 {
 func (l *Link) Fault() error {
 	if l.ctx.Err() != nil {
 		return context.Cause(l.ctx)
+	} else if !l.jet.IsConnected() && errors.Is(l.jet.LastError(), nats.ErrAuthorization) {
+		return errors.New("NATS no longer accepts its credential")
 	} else if !l.jet.IsConnected() {
 		return errAway
 	}

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/berth/berth/api"
@@ -110,11 +109,12 @@ func (f *Fleet) run(args ...string) {
 // Setup runs berth fleet setup.
 func (f *Fleet) Setup() { f.run("setup", f.Dir) }
 
-// Change runs berth fleet init with more flags, has the servers reload, and sets them up.
+// Change runs berth fleet init with more flags, restarts the servers, and sets them up.
 func (f *Fleet) Change(flags ...string) {
 	f.run(append([]string{"init", f.Dir}, flags...)...)
-	for _, server := range f.servers {
-		f.must(server.Process.Signal(syscall.SIGHUP))
+	for i := range f.servers {
+		f.Kill(i)
+		f.Start(i)
 	}
 	f.Setup()
 }
