@@ -56,11 +56,12 @@ const controls: { action: string; label: string; title: string; when: (message: 
 
 async function control(message: Message, action: string) {
   const after = await berth.call('mail.control', { action, id: message.id });
+  if (action === 'cancel' && after.cancelled === 0 && after.message?.status !== 'cancelled') toast('Its machine will cancel it, unless it has been handed over by then.');
   if (action === 'recheck') toast(after.message?.receipt === 'received' ? 'It was received.' : 'There is still no evidence that it arrived.');
 }
 
 function Party({ id, name }: { id: string; name: string }) {
-  return id === owner || id === postmaster ? <b>{who(name)}</b> : <a className="clip" href={href('session', id)}><b>{name}</b></a>;
+  return id.split('@')[0] === owner || id === postmaster ? <b>{who(name)}</b> : <a className="clip" href={href('session', id)}><b>{name}</b></a>;
 }
 
 /** Whether the sender wrote the subject. Otherwise it is the start of the text. */

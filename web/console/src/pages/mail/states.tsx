@@ -9,7 +9,7 @@ const statuses: Wording = {
   pending: ['pending', 'It is stored, and waits for its recipient to take it.'],
   dispatching: ['dispatching', 'It is being handed over.'],
   accepted: ['accepted', 'It was handed over. That alone does not show that it arrived.'],
-  failed: ['failed', 'Its recipient ended before it could be handed over.', 'bad'],
+  failed: ['failed', 'Its recipient ended before it could be handed over, or its machine refused it.', 'bad'],
   unknown: ['unknown', 'It may or may not have been handed over, and is never sent again.', 'attention'],
   cancelled: ['cancelled', 'It was withdrawn, and will not be delivered.'],
 };
