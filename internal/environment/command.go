@@ -31,8 +31,14 @@ const (
 
 // Each script has berth's folder as $1.
 const (
-	// sweep kills all that the command started, which it knows by a variable.
-	sweep = `for p in $(grep -lsF "BERTH_LEASE=${1##*/}" /proc/[0-9]*/environ); do p=${p%/*}; kill -KILL "${p##*/}" 2>/dev/null; done; `
+	// sweep kills all that the command started. It knows that by a variable, and by an open
+	// folder, since a process shows no variables while it changes its program.
+	sweep = `for pass in 1 2 3 4 5 6 7 8; do
+	found=$(grep -lsF "BERTH_LEASE=${1##*/}" /proc/[0-9]*/environ; for p in /proc/[0-9]*; do [ ! "$p/fd/9" -ef "$1" ] || echo "$p"; done)
+	[ -n "$found" ] || break
+	for p in $found; do p=${p#/proc/}; kill -KILL "${p%/*}" 2>/dev/null; done
+done
+`
 
 	// launch runs the command. If the file in is a pipe, it is filled from frames: a line with
 	// a length, and so many bytes, until a length of 0. Those and the errors may have pipes too.
@@ -41,7 +47,7 @@ exec 3<&0 4>&2 2>/dev/null
 [ ! -p frames ] || exec 3<>frames
 [ ! -p err ] || exec 4>err
 [ ! -p in ] || { (exec <&3 >in 4>&-; while read -r n && [ "$n" -gt 0 ] && dd bs="$n" count=1 iflag=fullblock; do :; done) & }
-BERTH_LEASE=${dir##*/} sh -c 'exec <in 2>&4 3<&- 4>&-; echo $$ >pid; eval "$(cat env; rm env)"; cd work && exec "$@"' berth "$@"
+BERTH_LEASE=${dir##*/} sh -c 'exec <in 2>&4 3<&- 4>&- 9<.; echo $$ >pid; eval "$(cat env; rm env)"; cd work && exec "$@"' berth "$@"
 status=$?; rm -f pid; kill $!; set -- "$dir"; ` + sweep + `exit $status`
 )
 
