@@ -18,9 +18,9 @@ var suites = []struct {
 	name string
 	run  func(*rig)
 }{
-	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox},
+	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox}, {"fleet-mail", fleetMail},
 	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console}, {"rpc", rpc},
-	{"plugin", pluginStart}, {"provider", provider}, {"board", board},
+	{"plugin", pluginStart}, {"provider", provider}, {"board", board}, {"fleet-echo", fleetEcho}, {"fleet", fleetScale},
 }
 
 func main() {
