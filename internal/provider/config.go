@@ -8,6 +8,9 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,7 +24,7 @@ import (
 	"github.com/berth/berth/plugin"
 )
 
-// configSchema allows other keys, since Paperclip adds its own.
+// configSchema has each key on a line. It allows others, since Paperclip adds its own.
 const configSchema = `{"type": "object", "properties": {
 	"template": {"type": "string", "description": "The berth template that each sandbox starts from."},
 	"allow": {"type": "array", "items": {"type": "string"}, "description": "The hosts that a sandbox may reach: HOST, *.HOST or HOST:PORT."},
@@ -43,10 +46,17 @@ type settings struct {
 	ReuseLease                        bool
 }
 
+func known(key string) bool { return strings.Contains(configSchema, "\n\t"+strconv.Quote(key)+":") }
+
+// paperclips reports whether a key is one that Paperclip keeps in a config for itself.
+func paperclips(key string) bool {
+	return strings.HasPrefix(key, "runner") || slices.Contains([]string{"provider", "archiveOnRelease", "streamRunLogs"}, key)
+}
+
 func parse(given plugin.Object) (s settings, err error) {
 	set := map[string]any{}
 	for key, value := range given {
-		if value != nil && value != "" { // as a form sends an empty field
+		if known(key) && value != nil && value != "" { // as a form sends an empty field
 			set[key] = value
 		}
 	}
@@ -116,6 +126,11 @@ func validate(_ context.Context, _ *plugin.Host, p plugin.ValidateEnvironmentPar
 	result := plugin.ValidateEnvironmentResult{OK: true, NormalizedConfig: p.Config}
 	if s.Net == api.NetHost {
 		result.Warnings = []string{"With net: host, agents reach every service on this machine's loopback, Paperclip included."}
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Config)) {
+		if !known(key) && !paperclips(key) {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("berth has no key %.80q, and ignores it.", key))
+		}
 	}
 	return result, nil
 }

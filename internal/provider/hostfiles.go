@@ -86,6 +86,35 @@ func (h hostFiles) open(name, root string) (*os.File, error) {
 	return openExactly(found, 0)
 }
 
+// follower returns how to open the links in source, which has none in its own path, as a walk comes to them.
+// A copy of a sandbox's link has no mark, so only one link may lead out of source. A host links
+// to a skill in that way, and the skill may be in a workspace that a sandbox has changed.
+func (h hostFiles) follower(source string) func(link string) (*os.File, error) {
+	var exit, tree string // the last link that led out, and where to
+	return func(link string) (*os.File, error) {
+		name := path.Join(source, link)
+		f, err := h.open(name, source)
+		switch beyond := exit != "" && exposure.Within(name, exit); {
+		case err != nil, exposure.Within(f.Name(), source), beyond && exposure.Within(f.Name(), tree):
+		case beyond || leadsToLink(name):
+			f.Close()
+			return nil, wire.Errorf(api.CodeForbidden, "it leads out of the folder by a second link, which may have come from a sandbox; remove that one, or put what it leads to in its place")
+		default:
+			exit, tree = name, f.Name()
+		}
+		return f, err
+	}
+}
+
+func leadsToLink(link string) bool {
+	target, err := os.Readlink(link)
+	if !path.IsAbs(target) {
+		target = path.Dir(link) + "/" + target // uncleaned, since .. may follow a link
+	}
+	_, notLink := os.Readlink(strings.TrimRight(target, "/"))
+	return err != nil || notLink == nil
+}
+
 // reach opens the last folder that there is on the way to dir, and returns the names that lead on from it.
 func (h hostFiles) reach(dir string) (base *os.File, below []string, err error) {
 	found, below, err := h.resolve(dir, "")

@@ -44,6 +44,9 @@ func config(h host) {
 	}
 	hosts := plugin.Object{"archiveOnRelease": true, "template": nil, "reuseLease": false}
 	equal(h, "a host's own keys", do(h, plugin.EnvironmentValidateConfig, plugin.ValidateEnvironmentParams{Config: hosts}).OK, true)
+	hosts["alow"], hosts["Net"] = []string{"example.com"}, "wide"
+	warnings := do(h, plugin.EnvironmentValidateConfig, plugin.ValidateEnvironmentParams{Config: hosts}).Warnings
+	equal(h, "misspelt keys", strings.Join(warnings, " "), `berth has no key "Net", and ignores it. berth has no key "alow", and ignores it.`)
 	equal(h, "probe", do(h, plugin.EnvironmentProbe, h.env).OK, true)
 	failed := do(h, plugin.EnvironmentProbe, h.with(plugin.Object{"secrets": []string{"KEY"}}).env)
 	equal(h, "the way out", !failed.OK && strings.Contains(failed.Diagnostics[0].Message, "berth secret set"), true)

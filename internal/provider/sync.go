@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -194,7 +193,7 @@ func (t *transfer) in(f plugin.SyncFile) error {
 		return err
 	}
 	if f.FollowSymlinks {
-		source.Follow = func(link string) (*os.File, error) { return t.host.open(path.Join(from.Name(), link), from.Name()) }
+		source.Follow = t.host.follower(from.Name())
 	}
 	r, w := io.Pipe()
 	packed := make(chan struct{})

@@ -111,6 +111,18 @@ func links(h host) {
 	do(h, plugin.EnvironmentSyncIn, h.syncing(lease, folder(back+"/kept/sub", "/tmp/sub", true), file(outside+"/secret", "/workspace/sub/given")))
 	equal(h, "a link that stays in its folder", h.sh(lease, "cat /tmp/sub/near"), "y")
 
+	// A host copies the links without their mark, and links to what holds them.
+	merged, skills := h.Work("merged"), h.Work("skills")
+	check(exec.Command("cp", "-RP", back+"/kept/.", merged).Run())
+	check(os.Symlink(merged+"/sub", skills+"/honest"))
+	do(h, plugin.EnvironmentSyncIn, h.syncing(lease, folder(skills, "/tmp/skills", true)))
+	equal(h, "a link that stays in the folder linked to", h.sh(lease, "cat /tmp/skills/honest/near"), "y")
+	for _, target := range []string{merged, merged + "/dir", merged + "/dir/", "../merged/leak"} {
+		check(os.Symlink(target, skills+"/skill"))
+		refused(h, plugin.EnvironmentSyncIn, h.syncing(lease, folder(skills, "/tmp/got", true)), "by a second link")
+		check(os.Remove(skills + "/skill"))
+	}
+
 	h.sh(lease, "rm dir leak; mkdir dir; echo x >dir/secret")
 	do(h, plugin.EnvironmentSyncOut, h.syncing(lease, file("/workspace/file", back+"/kept/leak"), folder("/workspace", back+"/kept", false)))
 	equal(h, "the folder outside", list(outside)+" "+string(must(os.ReadFile(outside+"/secret"))), "f:secret secret")
