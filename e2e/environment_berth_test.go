@@ -46,6 +46,9 @@ func TestEnvironmentOfBerthItself(t *testing.T) {
 		t.Fatalf("it printed %q, with %+v", got, sandboxes())
 	}
 
+	t.Log("a command that signals its own group keeps its status")
+	u.ends(strings.TrimSpace(b.Run(u.args(`trap "" TERM; kill 0; exit 4`, "-d")...)), 4, "")
+
 	t.Log("a port can be reached, and a killed daemon loses nothing")
 	id := u.start("printf once >>crash")
 	way := berthtest.JSON[api.EnvironmentEndpoint](b, "environment", "ingress", id, "8000", "/runner")

@@ -183,6 +183,18 @@ func TestEnvironmentOnTheJavaScriptSDK(t *testing.T) {
 			t.Errorf("the log is %q of %+v", got, b.Show(id))
 		}
 
+		id = u.start(`sh -c 'echo waiting; read line'`) // whose parent waits for it
+		b.Run("signal", id, "INT")
+		u.ends(id, 130, "")
+
+		t.Log(u.env, "lets a command open its ended input, and remove its folder")
+		if got := b.Run(u.args("cat; cat /dev/stdin; echo read")...); got != "read\n" {
+			t.Errorf("it printed %q", got)
+		}
+		u.ends(strings.TrimSpace(b.Run(u.args(`rm -r "$PWD"`, "-d")...)), 125, "working folder is gone")
+		u.has("signal", "caught")
+		released()
+
 		t.Log(u.env, "brings the work back after each kind of death")
 		for _, death := range []struct {
 			name, words string

@@ -31,24 +31,37 @@ const (
 
 // Each script has berth's folder as $1.
 const (
+	// marked lists the processes that have the command's variable, as /proc/PID/environ.
+	marked = `grep -lsF "BERTH_LEASE=${1##*/}" /proc/[0-9]*/environ`
+
+	// notify sends the signal $2. Those of Ctrl-C and stop are for all that the command started, since a shell passes neither on.
+	notify = `case $2 in INT|TERM) rest=$(` + marked + `);; *) rest=;; esac
+read -r pid <"$1/pid" && kill -s "$2" "$pid" || exit
+for p in $rest; do p=${p#/proc/}; [ "${p%/*}" = "$pid" ] || kill -s "$2" "${p%/*}" || :; done`
+
 	// sweep kills all that the command started. It knows that by a variable, and by an open
 	// folder, since a process shows no variables while it changes its program.
 	sweep = `for pass in 1 2 3 4 5 6 7 8; do
-	found=$(grep -lsF "BERTH_LEASE=${1##*/}" /proc/[0-9]*/environ; for p in /proc/[0-9]*; do [ ! "$p/fd/9" -ef "$1" ] || echo "$p"; done)
+	found=$(` + marked + `; for p in /proc/[0-9]*; do [ ! "$p/fd/9" -ef "$1" ] || echo "$p"; done)
 	[ -n "$found" ] || break
 	for p in $found; do p=${p#/proc/}; kill -KILL "${p%/*}" 2>/dev/null; done
 done
 `
 
-	// launch runs the command. If the file in is a pipe, it is filled from frames: a line with
-	// a length, and so many bytes, until a length of 0. Those and the errors may have pipes too.
+	// launch runs the command. Its input is the file in, or else frames: a line with a length, and so
+	// many bytes, until a length of 0. Those and the errors may have named pipes. The input's own pipe
+	// has no name, or opening /dev/stdin after its end would hang. The traps outlast the command's kill 0.
 	launch = `dir=$1; shift; cd "$dir" || exit 125
-exec 3<&0 4>&2 2>/dev/null
-[ ! -p frames ] || exec 3<>frames
+exec 4>&2 2>/dev/null
+[ ! -p frames ] || exec 0<>frames
 [ ! -p err ] || exec 4>err
-[ ! -p in ] || { (exec <&3 >in 4>&-; while read -r n && [ "$n" -gt 0 ] && dd bs="$n" count=1 iflag=fullblock; do :; done) & }
-BERTH_LEASE=${dir##*/} sh -c 'exec <in 2>&4 3<&- 4>&- 9<.; echo $$ >pid; eval "$(cat env; rm env)"; cd work && exec "$@"' berth "$@"
-status=$?; rm -f pid; kill $!; set -- "$dir"; ` + sweep + `exit $status`
+trap : HUP INT QUIT TERM
+sh -c 'trap "" HUP INT QUIT TERM; echo $$; [ ! -f in ] || exec cat in
+while read -r n && [ "$n" -gt 0 ] && dd bs="$n" count=1 iflag=fullblock; do :; done' 4>&- 9<. | {
+trap : HUP INT QUIT TERM; read -r feeder
+BERTH_LEASE=${dir##*/} sh -c 'exec 2>&4 4>&- 9<.; echo $$ >pid; eval "$(cat env; rm env)"; cd work && exec "$@"' berth "$@"
+status=$?; rm -f pid; kill -KILL "$feeder"; set -- "$dir"; ` + sweep + `exit $status
+}`
 )
 
 // A remote is a lease with its provider.
@@ -118,13 +131,10 @@ func (r remote) furnish(ctx context.Context, c command) error {
 		fmt.Fprintf(&env, "export %s\n", quote(name+"="+value))
 	}
 	steps := []string{"printf %s " + quote(env.String()) + " >env"}
-	switch {
-	case !r.streamsInput(c):
+	if !r.streamsInput(c) {
 		steps = append(steps, "printf %s "+quote(*cmp.Or(c.input, new("")))+" >in")
-	case r.hasChannels():
-		steps = append(steps, "mkfifo in")
-	default:
-		steps = append(steps, "mkfifo in frames")
+	} else if !r.hasChannels() {
+		steps = append(steps, "mkfifo frames")
 	}
 	if r.hasChannels() {
 		steps = append(steps, "mkfifo err")
@@ -207,7 +217,7 @@ func (r remote) overChannels(ctx context.Context, c command, t *terminal, feed f
 
 func (r remote) byExecute(ctx context.Context, c command, t *terminal, feed feeder) (int, error) {
 	feed(func(ctx context.Context, frame []byte) error {
-		p := r.script(`base64 -d >"$1/frames"`, runTimeout)
+		p := r.script(`trap "" INT TERM; base64 -d >"$1/frames"`, runTimeout)
 		p.Stdin = new(base64.StdEncoding.EncodeToString(frame))
 		p.Env = plugin.Strings{"BERTH_LEASE": path.Base(r.Dir)} // to be swept, should it come too late for a reader
 		end, err := r.execute(ctx, p)
@@ -235,6 +245,6 @@ func (r remote) signal(ctx context.Context, name string) error {
 	if !r.hasChannels() && !r.has(control) {
 		return r.need(control)
 	}
-	_, err := r.shell(ctx, nil, `read -r pid <"$1/pid" && kill -s "$2" "$pid"`, strings.TrimPrefix(name, "SIG"))
+	_, err := r.shell(ctx, nil, notify, strings.TrimPrefix(name, "SIG"))
 	return err
 }

@@ -41,7 +41,8 @@ const (
 
 	unpack = `tar -xpof ` + parcel + ` -C work && rm ` + parcel
 	// pack tolerates no failure of tar, since a file that is left out would count as deleted.
-	pack = sweep + `cd "$1/work" && { tar -cf ../` + parcel + ` . || { chmod -R u+rX . && tar -cf ../` + parcel + ` .; }; } && wc -c <../` + parcel
+	pack = sweep + `if [ -L "$1/work" ] || [ ! -d "$1/work" ]; then echo gone; exit; fi
+cd "$1/work" && { tar -cf ../` + parcel + ` . || { chmod -R u+rX . && tar -cf ../` + parcel + ` .; }; } && wc -c <../` + parcel
 )
 
 // send puts the workspace, without .git, in the sandbox.
@@ -96,6 +97,8 @@ func (s *Service) send(ctx context.Context, r remote) error {
 
 var errTooBig error = wire.Errorf(wire.CodeLimit, "the workspace has more than the limit of %d GiB", api.DefaultArchiveBytes>>30)
 
+var errNoFolder error = wire.Errorf(api.CodeNotFound, "the command's working folder is gone from the sandbox, so yours stays as it is")
+
 func (r remote) sync(ctx context.Context, m plugin.WorkerMethod[plugin.SyncParams, plugin.SyncResult], from, to string, then ...plugin.SyncCommand) error {
 	_, err := pluginhost.Ask(ctx, r.Driver, m, plugin.SyncParams{Environment: r.env, Lease: *r.Remote, Operations: []plugin.SyncOperation{{
 		OperationID: uuid.NewString(), PostUploadCommands: then,
@@ -132,6 +135,8 @@ func (s *Service) fetch(ctx context.Context, r remote) error {
 	said, err := r.shell(ctx, nil, pack)
 	if err != nil {
 		return err
+	} else if strings.TrimSpace(said) == "gone" {
+		return errNoFolder
 	}
 	size, _ := strconv.ParseInt(strings.TrimSpace(said), 10, 64) // no archive is empty
 	if size > api.DefaultArchiveBytes {
@@ -180,16 +185,20 @@ func (r remote) download(ctx context.Context, name string, size int64) error {
 // bringBack makes a command's changes in its workspace. Unless there is an err, the
 // sandbox is no longer needed, and loss says what the workspace lacks. It can be repeated.
 func (s *Service) bringBack(ctx context.Context, r remote) (loss, err error) {
-	if err = s.fetch(ctx, r); err != nil { // the sandbox may have stopped
+	if err = s.fetch(ctx, r); err != nil && !errors.Is(err, errNoFolder) { // the sandbox may have stopped
 		there, unknown := s.resume(ctx, r.provider, r.lease)
 		if unknown != nil {
 			return nil, err
 		} else if !there {
 			r.Reusable = false
 			return wire.Errorf(api.CodeNotFound, "the sandbox is gone, and the command's changes with it"), nil
-		} else if err = s.fetch(ctx, r); err != nil {
-			return nil, err
 		}
+		err = s.fetch(ctx, r)
+	}
+	if errors.Is(err, errNoFolder) {
+		return err, nil
+	} else if err != nil {
+		return nil, err
 	}
 	dir := s.folder(r.ID)
 	if loss = merge(ctx, dir, r.Workspace); loss == nil || ctx.Err() != nil {
