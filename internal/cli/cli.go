@@ -114,7 +114,7 @@ func (a *app) root() *cobra.Command {
 		{"Sandboxes:", a.sandboxCommands()},
 		{"Board:", a.boardCommands()},
 		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.environmentCommand(), a.paperclipCommand()}},
-		{"Other machines:", []*cobra.Command{a.hostCommand()}},
+		{"Other machines:", []*cobra.Command{a.hostCommand(), a.fleetCommand()}},
 		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
