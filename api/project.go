@@ -19,7 +19,7 @@ var (
 		"Forgets a project that nothing refers to, and leaves its folder as it is.")
 
 	// ProjectList is ProjectPage for the default company.
-	ProjectList = Method[Empty, []Project]{ProjectPage.Spec}
+	ProjectList = Method[Empty, []Project](ProjectPage)
 )
 
 // EventProjectAdded has a Project as its data.

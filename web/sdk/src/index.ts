@@ -1,5 +1,6 @@
 // The SDK's public surface. docs/sdk.md is its manual.
 export * from './api.ts';
+export type { Grant as MemberGrant } from './api.ts'; // the name Grant is a KernelSession's
 export { type Bytes, fromBase64, toBase64 } from './bytes.ts';
 export { Client, type Reading, type StreamMethod } from './client.ts';
 export type { ClientOptions, ClientState } from './connector.ts';
