@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -32,7 +33,7 @@ type Carrier interface {
 type Arrival struct {
 	Node string
 	// Parted says that nothing more will be heard of the items that have left
-	// the outbox: the node was removed, or has lost its memory.
+	// the outbox: the node was removed, or one end has lost its memory.
 	Parted bool
 	// Items are new, in order, and not to be trusted.
 	Items []json.RawMessage
@@ -54,6 +55,8 @@ var Schema = store.Schema{Name: "courier", Steps: []string{`
 		received  INTEGER NOT NULL
 	);
 	CREATE TABLE home_id AS SELECT lower(hex(randomblob(12))) AS id;
+`, `
+	ALTER TABLE links ADD COLUMN acked INTEGER NOT NULL DEFAULT 0;
 `}}
 
 // A Service keeps the links of one home. Start it after the nodes and the
@@ -69,7 +72,8 @@ type Service struct {
 	db        *store.DB
 	carriers  map[string]Carrier
 	home      string
-	admitting sync.Mutex // held while a guest is given a name
+	admitting sync.Mutex   // held while a guest is given a name
+	posted    atomic.Int64 // the highest number that an item has had
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
@@ -98,11 +102,15 @@ func (s *Service) Start() error {
 		if s.home, _, err = store.One(tx, store.Value[string], "SELECT id FROM home_id"); err != nil {
 			return err
 		}
+		posted, _, err := store.One(tx, store.Value[int64], "SELECT seq FROM sqlite_sequence WHERE name = 'outbox'")
+		if s.posted.Store(posted); err != nil {
+			return err
+		}
 		links, err = store.All(tx, func(scan store.Scan) (*link, error) {
 			l := new(link)
-			return l, scan(&l.node, &l.guest, &l.epoch, &l.turn, &l.peer, &l.peerTurn, &l.received, &l.backlog)
+			return l, scan(&l.node, &l.guest, &l.epoch, &l.turn, &l.peer, &l.peerTurn, &l.received, &l.acked, &l.backlog)
 		}, `SELECT *, (SELECT count(*) FROM outbox WHERE node = links.node) FROM links UNION ALL
-			SELECT node, '', '', 0, '', 0, 0, count(*) FROM outbox WHERE node NOT IN (SELECT node FROM links) GROUP BY node`)
+			SELECT node, '', '', 0, '', 0, 0, 0, count(*) FROM outbox WHERE node NOT IN (SELECT node FROM links) GROUP BY node`)
 		tx.After(func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -147,21 +155,25 @@ func (s *Service) link(node string) *link {
 }
 
 // Post puts an item in a node's outbox as part of tx, and returns its number.
+// Numbers keep up with the clock, so a home that is restored from a backup does not use one again.
 func (s *Service) Post(tx *store.Tx, node string, item any) (seq int64, err error) {
 	text, err := json.Marshal(item)
 	if err != nil {
 		return 0, err
 	}
-	result, err := tx.Exec("INSERT INTO outbox (node, item) VALUES (?, ?)", node, text)
+	result, err := tx.Exec("INSERT INTO outbox VALUES (max(?, coalesce((SELECT seq + 1 FROM sqlite_sequence WHERE name = 'outbox'), 1)), ?, ?)",
+		time.Now().UnixMicro(), node, text)
 	if err != nil {
 		return 0, err
 	}
+	seq, _ = result.LastInsertId() // SQLite always knows
+	s.posted.Store(seq)
 	tx.After(func() {
 		if l := s.link(node); l != nil {
 			l.tell(func() { l.backlog++ })
 		}
 	})
-	return result.LastInsertId()
+	return seq, nil
 }
 
 // Waiting reports whether the item with a number is still in the outbox.

@@ -1,6 +1,7 @@
 package courier
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"log/slog"
 
@@ -45,12 +46,16 @@ func (s *Service) take(l *link, packets ...[]byte) error {
 
 	var told news
 	var again bool
-	a, acked := Arrival{Node: l.node}, l.acked
+	a := Arrival{Node: l.node}
 	for _, text := range packets {
 		var p packet
 		if len(text) > MaxPacket || json.Unmarshal(text, &p) != nil || p.Epoch == "" || len(p.Epoch) > maxEpoch || len(p.Items) > maxItems {
 			slog.Warn("a node sent a malformed packet of mail", "node", l.node)
 			continue
+		}
+		if e.behind(p, s.posted.Load()) {
+			slog.Warn("this home is older than a node remembers it, as after a restore; their link for mail starts afresh", "node", l.node)
+			a.Parted, a.Items, e = true, nil, ends{epoch: rand.Text()}
 		}
 		if p.To != e.epoch || p.Epoch != e.peer && p.ToTurn != e.turn {
 			told.stranger = &packet{Epoch: p.Epoch, Turn: p.Turn}
@@ -61,7 +66,7 @@ func (s *Service) take(l *link, packets ...[]byte) error {
 			e = ends{epoch: e.epoch, turn: e.turn + 1, peer: p.Epoch}
 			told.rewind, told.progress, told.owed = true, true, true
 		}
-		e.peerTurn, acked, again = max(e.peerTurn, p.Turn), max(acked, p.Ack), again || p.Again
+		e.peerTurn, e.acked, again = max(e.peerTurn, p.Turn), max(e.acked, p.Ack), again || p.Again
 		if len(p.Items) == 0 || full {
 			continue
 		}
@@ -78,8 +83,8 @@ func (s *Service) take(l *link, packets ...[]byte) error {
 
 	var removed int64
 	a.Commit = func(tx *store.Tx) error {
-		if acked > l.acked {
-			result, err := tx.Exec("DELETE FROM outbox WHERE node = ? AND seq <= ?", l.node, acked)
+		if e.acked != before.acked || a.Parted {
+			result, err := tx.Exec("DELETE FROM outbox WHERE node = ? AND seq <= ?", l.node, e.acked)
 			if err != nil {
 				return err
 			}
@@ -93,7 +98,7 @@ func (s *Service) take(l *link, packets ...[]byte) error {
 	var err error
 	if a.Parted || len(a.Items) > 0 {
 		err = s.Receive(a)
-	} else if e != before || acked > l.acked {
+	} else if e != before {
 		err = s.db.Write(a.Commit)
 	}
 	if err != nil {
@@ -104,9 +109,6 @@ func (s *Service) take(l *link, packets ...[]byte) error {
 	l.resent = l.resent && removed == 0 && e.peerTurn == before.peerTurn
 	if again && !l.resent {
 		told.rewind, l.resent = true, true
-	}
-	if l.acked = acked; a.Parted {
-		l.acked = 0
 	}
 	l.tell(func() {
 		l.ends, l.backlog = e, l.backlog-removed

@@ -20,7 +20,7 @@ const (
 
 // A packet is all that two nodes say to each other.
 //
-// Each end of a link has a random epoch, which a wipe or a removal ends. An end
+// Each end of a link has a random epoch, which a wipe, a restore or a removal ends. An end
 // takes items only from the one epoch that it has adopted, and only those meant
 // for its own. Its turn counts its adoptions. It adopts an epoch that quotes its
 // present turn, which one that ended before the last adoption cannot.
@@ -32,6 +32,8 @@ type packet struct {
 	// Ack is the last item that the sender has committed. Again says that it has had to drop later ones.
 	Ack   int64 `json:"ack,omitempty"`
 	Again bool  `json:"again,omitempty"`
+	// Acked is the last item that the receiver has acknowledged to the sender.
+	Acked int64 `json:"acked,omitempty"`
 	// After is the item that comes before Items, or 0 if they are the first in the outbox.
 	After int64  `json:"after,omitempty"`
 	Items []item `json:"items,omitempty"`
@@ -44,9 +46,14 @@ type item struct {
 
 // ends is what a link has on disk. Until the first adoption, nothing depends on that.
 type ends struct {
-	epoch, peer    string
-	turn, peerTurn int64
-	received       int64
+	epoch, peer     string
+	turn, peerTurn  int64
+	received, acked int64
+}
+
+// behind reports whether a packet recalls more of this end than it does itself, as after a restore from a backup.
+func (e ends) behind(p packet, posted int64) bool {
+	return p.To == e.epoch && (p.ToTurn > e.turn || p.Epoch == e.peer && (p.Acked > e.received || p.Ack > posted))
 }
 
 // A link is this end of the traffic with one node. Deliver leaves news in it for keep.
@@ -57,8 +64,7 @@ type link struct {
 	gone        chan struct{} // closed once it has been dropped
 
 	taking sync.Mutex // held from reading ends to changing them
-	acked  int64
-	resent bool // since acked last rose
+	resent bool       // since acked last rose
 
 	mu sync.Mutex
 	ends
@@ -86,7 +92,7 @@ func (l *link) tell(change func()) {
 }
 
 func (l *link) save(tx *store.Tx, e ends) error {
-	_, err := tx.Exec("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?)", l.node, l.guest, e.epoch, e.turn, e.peer, e.peerTurn, e.received)
+	_, err := tx.Exec("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)", l.node, l.guest, e.epoch, e.turn, e.peer, e.peerTurn, e.received, e.acked)
 	return err
 }
 
@@ -125,7 +131,7 @@ func (s *Service) keep(l *link) {
 
 		if stalled = stalled && !back && !told.heard; !stalled {
 			var err error
-			p := packet{Epoch: e.epoch, Turn: e.turn, To: e.peer, ToTurn: e.peerTurn, Ack: e.received, Again: told.gap, After: sent}
+			p := packet{Epoch: e.epoch, Turn: e.turn, To: e.peer, ToTurn: e.peerTurn, Ack: e.received, Again: told.gap, Acked: e.acked, After: sent}
 			if !known {
 				if err = s.drop(l); err == nil {
 					return

@@ -33,6 +33,7 @@ type tester interface {
 type rig struct {
 	*mail.Service
 	t     tester
+	file  string
 	db    *store.DB
 	log   *events.Log
 	table *dispatch.Table
@@ -51,15 +52,19 @@ func newRig(t tester, sessions ...string) *rig {
 	dir, err := os.MkdirTemp("", "berth-mail")
 	r.check(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	r.db, err = store.Open(filepath.Join(dir, "db"), append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema, fleet.Schema, courier.Schema}, board.Schemas()...)...)
-	r.check(err)
+	r.open(filepath.Join(dir, "db"))
 	for _, name := range sessions {
 		r.sessions[name] = api.Session{ID: name, Name: name, Status: api.Running}
 	}
-	r.log = events.New(r.db)
 	r.start()
 	t.Cleanup(func() { r.Close(); r.db.Close() })
 	return r
+}
+
+func (r *rig) open(file string) {
+	db, err := store.Open(file, append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema, fleet.Schema, courier.Schema}, board.Schemas()...)...)
+	r.check(err)
+	r.file, r.db, r.log = file, db, events.New(db)
 }
 
 func (r *rig) start() {
