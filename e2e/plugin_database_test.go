@@ -172,7 +172,9 @@ func TestPluginDatabase(t *testing.T) {
 	// The server ends with a killed daemon, even in the middle of a statement, and the next has the data.
 	server, outcome := postmaster(t, b), first.sleepInAWrite()
 	b.KillDaemon()
-	_ = <-outcome // it lost its daemon
+	if err := <-outcome; err == nil {
+		t.Error("a write outlived its daemon")
+	}
 	berthtest.Eventually(t, "PostgreSQL to end", func() bool {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", server))
 		return stat == nil || strings.Contains(string(stat), ") Z ")

@@ -39,7 +39,7 @@ export class Link {
   async call<M extends MethodName>(method: M, params: Params<M>, signal?: AbortSignal): Promise<Result<M>> {
     try {
       if (this.#error) throw this.#error;
-      return await (this.#session.call(method, params, { signal }) as Promise<Result<M>>);
+      return await this.#session.call(method, params, { signal });
     } catch (error) {
       throw this.#explain(error);
     }
