@@ -80,7 +80,7 @@ func (d *delivery) insist(ctx context.Context, step func(context.Context) error)
 		if err == nil || errors.Is(err, errGone) || ctx.Err() != nil {
 			return err == nil
 		}
-		d.w.note("error", "cannot deliver events for now: %v", err)
+		d.w.note("error", "cannot deliver events, and will try again: %v", err)
 		pauseEvents(ctx)
 	}
 }

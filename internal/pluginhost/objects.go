@@ -39,7 +39,7 @@ func (h *Service) watchObjects(ctx context.Context, w *Worker) {
 			for _, step := range []func(context.Context) (time.Time, error){o.detect, o.refresh} {
 				next, err := step(ctx)
 				if err != nil && w.alive() {
-					w.note("error", "cannot follow external objects for now: %v", err)
+					w.note("error", "cannot follow external objects, and will try again: %v", err)
 					next = time.Now().Add(longestNap)
 				}
 				if !next.IsZero() {
