@@ -85,23 +85,31 @@ func (s *scope) startable() (api.Run, bool, error) {
 }
 
 // Claim makes running every run that may start now, and gives each to start once that has committed.
+// A failure in one company holds up no other.
 func (b *Board) Claim(start func(api.Run)) error {
 	companies, err := b.companies.List()
 	for _, c := range companies {
-		for err == nil && c.Status == "active" {
-			run, found, failure := b.system(c).startable()
-			if err = failure; !found {
-				break
-			}
-			if run, err = b.forRun(run, (*scope).claim); err == nil && run.Status == api.RunRunning {
-				start(run)
-			}
-			if err == nil {
-				c, err = b.companies.Find(c.ID)
-			}
-		}
+		err = cmp.Or(err, b.claimIn(c, start))
 	}
 	return err
+}
+
+func (b *Board) claimIn(c api.Company, start func(api.Run)) error {
+	for c.Status == "active" {
+		run, found, err := b.system(c).startable()
+		if !found {
+			return err
+		}
+		if run, err = b.forRun(run, (*scope).claim); err != nil {
+			return err
+		} else if run.Status == api.RunRunning {
+			start(run)
+		}
+		if c, err = b.companies.Find(c.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // claim leaves a run as it is unless it is still the next.
