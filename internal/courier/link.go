@@ -129,7 +129,7 @@ func (s *Service) keep(l *link) {
 			sent = 0
 		}
 
-		if stalled = stalled && !back && !told.heard; !stalled {
+		if stalled = stalled && known && !back && !told.heard; !stalled {
 			var err error
 			p := packet{Epoch: e.epoch, Turn: e.turn, To: e.peer, ToTurn: e.peerTurn, Ack: e.received, Again: told.gap, Acked: e.acked, After: sent}
 			if !known {
@@ -146,7 +146,7 @@ func (s *Service) keep(l *link) {
 				err = s.carry(n, p)
 				greeted = err == nil
 			}
-			if stalled = err != nil; stalled && online && s.ctx.Err() == nil {
+			if stalled = err != nil; stalled && online && l.guest == "" && s.ctx.Err() == nil { // a guest comes when it likes
 				slog.Warn("cannot send mail to a node", "node", l.node, "error", err)
 			} else if !stalled && len(p.Items) > 0 {
 				sent = p.Items[len(p.Items)-1].Seq

@@ -1,14 +1,18 @@
 package mail_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -284,6 +288,27 @@ func TestNodesThatAreWipedOrRemoved(t *testing.T) {
 	w.setCut("b", false)
 	a.send(api.Notification, "s@b", "again")
 	w.gets(w.on("b"), "again")
+}
+
+// A brokenCarrier tells of each try, and fails it.
+type brokenCarrier chan struct{}
+
+func (tried brokenCarrier) Carry(context.Context, string, []byte) error {
+	tried <- struct{}{}
+	return errors.New("it is broken")
+}
+
+func TestNodesRemovedWhileUnreachableAreGivenUpAtOnce(t *testing.T) {
+	t.Parallel()
+	r, tried := newRig(t), make(brokenCarrier, 8)
+	r.carrier = tried
+	r.restart()
+	r.courier.Patience = time.Hour
+	r.check(r.nodes.Update(api.Node{Name: "b", Via: api.ViaNATS}, nil))
+	id := r.as(api.Owner).send(api.Notification, "owner@b", "stranded")
+	<-tried
+	r.check(r.nodes.Forget("b", api.ViaNATS))
+	berthtest.Eventually(t, "it to be unknown", func() bool { return r.message(id).Status == api.MailUnknown })
 }
 
 func TestNodesTouchOnlyWhatTheyShare(t *testing.T) {
