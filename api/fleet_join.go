@@ -49,7 +49,7 @@ type Membership struct {
 	AllowControl bool   `json:"allowControl"`
 	Open         bool   `json:"open,omitempty"` // it joined without a credential
 	Connected    bool   `json:"connected"`
-	Reason       string `json:"reason,omitempty"` // why it is not connected, or after leaving, why its name is still taken
+	Reason       string `json:"reason,omitempty"` // why it is not connected or misses a node, or after leaving, why its name is still taken
 }
 
 // CheckFleetName reports whether a node of a fleet can have name, which is one token of a NATS subject.

@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/natstest"
+	"github.com/berth/berth/internal/sshtest"
 )
 
 // laptopAndBig returns two nodes that see each other. Only big allows control.
@@ -56,6 +57,13 @@ func TestFleetControlsOnlyANodeThatAllowsIt(t *testing.T) {
 	laptop.Run("wait", "review@big", "--for", "hello", "--from", "0")
 	u := laptop.Terminal(berthtest.Window{Cols: 80, Rows: 24}, "attach", "review@big")
 	u.Expect(big.Dir + ",")
+	sshFails(t, laptop, 1, `on big: there is no session "nobody"`, "show", "nobody@big")
+	changes := func() int { return strings.Count(big.Run("events"), api.EventNodeChanged) }
+	before := changes()
+	if sshFails(t, big, 2, "bad NATS URL", "fleet", "join", "big", "--node", "big"); changes() != before {
+		t.Error("a bad URL closed the link")
+	}
+	big.Run("fleet", "join", f.URL("big")+","+f.URL("big"), "--node", "big", "--allow-control") // with the credential that it has
 	u.Type("typed\r")
 	u.Expect("typed")
 	sshSays(t, laptop.Run("logs", "review@big"), "hello", "typed")
@@ -97,6 +105,23 @@ func TestFleetControlsOnlyANodeThatAllowsIt(t *testing.T) {
 		}
 		return strings.Contains(stderr, "--allow-control")
 	})
+}
+
+func TestFleetSaysThatAHostHidesANode(t *testing.T) {
+	t.Parallel()
+	f := natstest.New(t, 1, "laptop", "big")
+	laptop, big := berthtest.New(t), berthtest.New(t)
+	laptop.Run("host", "add", "big", sshtest.Start(t).Reach(laptop, big))
+	f.Join(laptop, "laptop")
+	f.Join(big, "big")
+	natstest.Await(t, big, "laptop", api.NodeOnline)
+	big.Run("send", "owner@laptop", "patient")
+	hint := func() bool { return strings.Contains(laptop.Run("fleet", "ls"), "berth host rm big") }
+	berthtest.Eventually(t, "the hint", hint)
+	laptop.Run("host", "rm", "big")
+	if sshSays(t, laptop.Run("inbox", "--wait"), "patient"); hint() {
+		t.Error("the hint has stayed")
+	}
 }
 
 func numbersUpTo(last int) string {

@@ -115,7 +115,9 @@ func (s *Service) relay(ctx context.Context, node string, req *wire.Request, p o
 		ctx = context.WithoutCancel(ctx) // only the result tells which streams to end
 	}
 	var result json.RawMessage
-	if err := peer.Call(ctx, req.Method, p, &result, wire.WithIdempotencyKey(req.IdempotencyKey)); err != nil {
+	if err := peer.Call(ctx, req.Method, p, &result, wire.WithIdempotencyKey(req.IdempotencyKey)); wire.CodeOf(err) == api.CodeNotFound {
+		return nil, wire.Errorf(api.CodeNotFound, "on %s: %v", node, err)
+	} else if err != nil {
 		return nil, err
 	}
 

@@ -53,14 +53,19 @@ func authenticate(text, node string) ([]nats.Option, error) {
 	return []nats.Option{nats.Nkey(public, pair.Sign), nats.Secure(&tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS13})}, err
 }
 
-// Connect opens a NATS connection as node, which then reconnects for as long as it is open.
-func Connect(urls, node, credential string, more ...nats.Option) (*nats.Conn, error) {
+// vet checks what Connect is given, and returns the options that authenticate it.
+func vet(urls, node, credential string) ([]nats.Option, error) {
 	for server := range strings.SplitSeq(urls, ",") {
 		if u, err := url.Parse(server); err != nil || u.Scheme != "tls" && u.Scheme != "nats" || u.Hostname() == "" || u.User != nil {
 			return nil, invalid("bad NATS URL: write tls://HOST:PORT or nats://HOST:PORT, with no password, and commas between several")
 		}
 	}
-	options, err := authenticate(credential, node)
+	return authenticate(credential, node)
+}
+
+// Connect opens a NATS connection as node, which then reconnects for as long as it is open.
+func Connect(urls, node, credential string, more ...nats.Option) (*nats.Conn, error) {
+	options, err := vet(urls, node, credential)
 	if err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func (f *follower) take(s sighting) bool {
 	seen := time.Now()
 	if !s.live {
 		last, err := f.link.jet.getKey(f.link.ctx, presenceBucket, f.node)
-		if err != nil {
+		if err != nil || last.revision == 0 { // a replica that is behind; leaving stores a deletion
 			return false
 		}
 		s.data, seen = last.data, seen.Add(min(time.Until(last.at)-s.skew, 0))

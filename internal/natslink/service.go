@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,7 @@ type Service struct {
 	hooks  Hooks
 	member *store.Cell[Member]
 	state  atomic.Pointer[state]
+	hidden sync.Map // the fleet's nodes that have a host's name
 
 	mu      sync.Mutex // held throughout a join, a leave or Close
 	abandon func()     // ends the attempts to open a link, and waits
@@ -142,13 +144,20 @@ func (s *Service) detach() *Link {
 
 func (s *Service) report(n api.Node, text []byte) error {
 	if n.State == api.NodeRemoved {
+		s.hidden.Delete(n.Name)
 		return s.nodes.Forget(n.Name, api.ViaNATS)
 	}
 	var sessions []api.Session
 	if text != nil && json.Unmarshal(text, &sessions) != nil {
 		sessions = []api.Session{}
 	}
-	return s.nodes.Update(n, sessions)
+	err := s.nodes.Update(n, sessions)
+	if wire.CodeOf(err) == api.CodeNameTaken {
+		s.hidden.Store(n.Name, true)
+	} else {
+		s.hidden.Delete(n.Name)
+	}
+	return err
 }
 
 func (m Member) view() api.Membership {
@@ -163,6 +172,10 @@ func (s *Service) status() api.Membership {
 	}
 	if status.Connected = err == nil; status.Joined && err != nil {
 		status.Reason = err.Error()
+	} else if status.Joined {
+		for name := range s.hidden.Range {
+			status.Reason = fmt.Sprintf("host %s hides the node of that name, whose mail waits; use berth host rm %[1]s", name)
+		}
 	}
 	return status
 }
@@ -185,9 +198,9 @@ func (s *Service) join(ctx context.Context, p api.JoinParams) (result api.Member
 	} else if _, err := s.nodes.Node(p.Node); err == nil {
 		return result, wire.Errorf(api.CodeNameTaken, "a host is called %s already; choose another name, or use berth host rm first", p.Node)
 	}
-	m := Member{old.ID, p.URL, p.Node, p.Credential, p.AllowControl, p.Replace}
-	if m.Credential == "" && m.URL == old.URL {
-		m.Credential = old.Credential
+	m := Member{old.ID, p.URL, p.Node, cmp.Or(p.Credential, old.Credential), p.AllowControl, p.Replace}
+	if _, err := vet(m.URL, m.Node, m.Credential); err != nil { // before the link that works is closed
+		return result, err
 	}
 	if link := s.detach(); link != nil {
 		link.Close()
@@ -217,6 +230,7 @@ func (s *Service) leave(ctx context.Context, _ api.LeaveParams) (result api.Memb
 		return result, errOutside
 	}
 	defer s.resume()
+	defer s.hidden.Clear()
 	kept := errAway
 	if link := s.detach(); link != nil {
 		kept = link.Leave(ctx)
