@@ -57,6 +57,12 @@ func TestSSHCommandsUseTheOtherMachine(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(big.Dir, odd, "package.json")); err != nil {
 		t.Error(err)
 	}
+	for _, name := range []string{"fleet.json", "admin.creds"} {
+		if err := os.WriteFile(filepath.Join(laptop.Dir, name), []byte("only here"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sshFails(t, laptop, 2, "lacks fleet.json", "-H", url, "fleet", "setup", ".")
 	if berthtest.JSON[api.Daemon](laptop, "daemon", "status").Running {
 		t.Error("-H started a daemon here")
 	}

@@ -2995,7 +2995,7 @@ export interface Membership {
   /** it joined without a credential */
   open?: boolean;
   connected: boolean;
-  /** why it is not connected, or after leaving, why its name is still taken */
+  /** why it is not connected or misses a node, or after leaving, why its name is still taken */
   reason?: string;
 }
 
