@@ -93,6 +93,7 @@ func (m *model) attach(s api.Session) tea.Cmd {
 	// Until it has made the terminal raw, the default detach key is a signal to both of us.
 	quits := make(chan os.Signal, 1)
 	signal.Notify(quits, syscall.SIGQUIT)
+	m.resizes.takeOver()
 	return tea.ExecProcess(cmd, func(err error) tea.Msg {
 		signal.Stop(quits)
 		if cmd.ProcessState == nil || stderr.Len() > 0 { // any other status is the session's own

@@ -40,7 +40,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := f.load(ctx); err != nil {
 		return err
 	}
-	m := &model{Options: o, ctx: ctx}
+	m := &model{Options: o, ctx: ctx, resizes: make(chan os.Signal, 1)}
 	m.list.set(f.snapshot())
 	profile := colorprofile.ANSI // the user's own sixteen colours suit their background
 	if os.Getenv("NO_COLOR") != "" {
@@ -48,6 +48,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	program := tea.NewProgram(m, tea.WithColorProfile(profile))
 	following.Go(func() { f.follow(ctx, program.Send) })
+	following.Go(func() { m.resizes.follow(ctx, program.Send) })
 	if _, err := program.Run(); !errors.Is(err, tea.ErrInterrupted) {
 		return err
 	}
@@ -67,6 +68,7 @@ type model struct {
 	Options
 	ctx           context.Context
 	width, height int
+	resizes       resizes
 	page          page
 	list          list
 	preview       preview
