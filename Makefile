@@ -46,8 +46,9 @@ $(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name
 test: test-go test-web
 
 # The end-to-end tests mostly wait, so more of them than there are cores may run at once.
+# SQLite is translated C, in which the race detector finds nothing and which it slows tenfold.
 test-go: bin/nats-server
-	go test -race -timeout 15m -parallel 4 ./...
+	GOFLAGS="$(GOFLAGS) -gcflags=modernc.org/...=-race=false" go test -race -timeout 15m -parallel 4 ./...
 
 test-web: build $(PACKAGES)
 	cd web && BERTH_TEST_BINARY=$(abspath $(OUT)) npm test
