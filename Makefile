@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary web node test test-go test-web test-paperclip lint lint-go lint-web bench docs clean
+.PHONY: build binary web node test test-go test-race test-web test-paperclip lint lint-go lint-web bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -46,9 +46,13 @@ $(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name
 test: test-go test-web
 
 # The end-to-end tests mostly wait, so more of them than there are cores may run at once.
-# SQLite is translated C, in which the race detector finds nothing and which it slows tenfold.
 test-go: bin/nats-server
-	GOFLAGS="$(GOFLAGS) -gcflags=modernc.org/...=-race=false" go test -race -timeout 15m -parallel 4 ./...
+	go test -race -timeout 15m $$(go list ./... | grep -v /e2e)
+	CGO_ENABLED=0 go test -timeout 20m -parallel 6 ./e2e/...
+
+# The end-to-end tests with the race detector in every process. That takes too long for make test.
+test-race: bin/nats-server
+	go test -race -timeout 45m -parallel 4 ./e2e
 
 test-web: build $(PACKAGES)
 	cd web && BERTH_TEST_BINARY=$(abspath $(OUT)) npm test
