@@ -340,7 +340,7 @@ func TestAgentKeepsTheUsersOwnHooksAndServers(t *testing.T) {
 				"--settings", fmt.Sprintf(`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":%q}]}]}}`, hook),
 			},
 			api.AgentCodex: {
-				"-c", `mcp_servers.mine={command="berth",args=["mcp"],required=true}`,
+				"-c", `mcp_servers.mine={command="berth",args=["mcp"],env_vars=["BERTH_HOME"],required=true}`,
 				"-c", fmt.Sprintf(`hooks.UserPromptSubmit=[{hooks=[{type="command",command=%q}]}]`, hook), "PROMPT-operand",
 			},
 		}[a.kind]...)
