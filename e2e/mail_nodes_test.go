@@ -82,7 +82,7 @@ func TestMailCrossesAnSSHLinkBothWays(t *testing.T) {
 	sshSays(t, u.call("wait", toolArgs{"messageId": sent.Results[0].ID}).Messages[0].Text, "re by tool", "from review@big")
 }
 
-func TestSandboxMailGrantHoldsAcrossNodes(t *testing.T) {
+func TestMailGrantOfASandboxHoldsAcrossNodes(t *testing.T) {
 	t.Parallel()
 	laptop, big, _, url := twoMachines(t)
 	big.Run("run", "-d", "--name", "review", "--", "sh", "-c", answerer)
