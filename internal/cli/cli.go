@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +23,6 @@ import (
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/runner"
-	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
 )
@@ -52,7 +50,7 @@ func Main() int {
 		return 0
 	}
 	a := &app{failure: statusFailed}
-	cmd, err := a.root().ExecuteContextC(context.Background())
+	cmd, err := a.rootFor(os.Args[1:]).ExecuteContextC(context.Background())
 	if err != nil && !a.began { // cobra refused the command line
 		a.json = a.json || wantsJSON(os.Args[1:])
 		err = usage("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
@@ -85,53 +83,6 @@ type app struct {
 
 // An action is what a command does.
 type action func(ctx context.Context, args []string) error
-
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "berth",
-		Short: "berth hosts coding agents in sessions that outlive terminals, crashes and upgrades",
-		Example: `  berth run -- vim notes        start a session; Ctrl-\ detaches
-  berth ls                      list sessions
-  berth attach vim              go back to one`,
-		Version:       version.String(),
-		SilenceErrors: true, SilenceUsage: true,
-	}
-	root.SetVersionTemplate("berth {{.Version}}\n")
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
-	root.PersistentFlags().VarP(&a.host, "host", "H", "use the daemon of the machine at `ssh://USER@HOST`; paths are then that machine's")
-	cobra.EnableCommandSorting = false
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Sessions:", []*cobra.Command{
-			a.runCommand(), a.attachCommand(), a.lsCommand(), a.topCommand(), a.showCommand(), a.psCommand(), a.waitCommand(),
-			a.stopCommand(), a.signalCommand(), a.restartCommand(), a.rmCommand(), a.pruneCommand(),
-		}},
-		{"Input and output:", []*cobra.Command{a.typeCommand(), a.keysCommand(), a.resizeCommand(), a.screenCommand(), a.logsCommand()}},
-		{"Agents:", slices.Concat(a.agentCommands(), a.worktreeCommands())},
-		{"Mail:", append(a.mailCommands(), a.mcpCommand())},
-		{"Sandboxes:", a.sandboxCommands()},
-		{"Board:", a.boardCommands()},
-		{"Plugins:", []*cobra.Command{a.pluginCommand(), a.environmentCommand(), a.paperclipCommand()}},
-		{"Other machines:", []*cobra.Command{a.hostCommand(), a.fleetCommand()}},
-		{"berth itself:", []*cobra.Command{a.webCommand(), a.eventsCommand(), a.daemonCommand(), a.callCommand(), a.doctorCommand(), a.versionCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-		root.SetHelpCommandGroupID(group.title)
-		root.SetCompletionCommandGroupID(group.title)
-	}
-	root.AddCommand(a.bridgeCommand())
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.RunE = commandMissing // or a wrong shell gets the help, and status 0
-	}
-	return root
-}
 
 // local returns a command that works whatever is wrong with the daemon or the
 // configuration. use names its arguments, and so sets their number: [X] may be

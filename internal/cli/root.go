@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/internal/version"
+)
+
+// A section is one heading of berth --help, and what makes the commands under it.
+type section struct {
+	title  string
+	makers []maker
+}
+
+type maker = func() []*cobra.Command
+
+func (a *app) sections() []section {
+	return []section{
+		{"Sessions:", singly(
+			a.runCommand, a.attachCommand, a.lsCommand, a.topCommand, a.showCommand, a.psCommand, a.waitCommand,
+			a.stopCommand, a.signalCommand, a.restartCommand, a.rmCommand, a.pruneCommand,
+		)},
+		{"Input and output:", singly(a.typeCommand, a.keysCommand, a.resizeCommand, a.screenCommand, a.logsCommand)},
+		{"Agents:", []maker{a.agentCommands, a.worktreeCommands}},
+		{"Mail:", append([]maker{a.mailCommands}, singly(a.mcpCommand)...)},
+		{"Sandboxes:", []maker{a.sandboxCommands}},
+		{"Board:", []maker{a.boardCommands}},
+		{"Plugins:", singly(a.pluginCommand, a.environmentCommand, a.paperclipCommand)},
+		{"Other machines:", singly(a.hostCommand, a.fleetCommand)},
+		{"berth itself:", singly(a.webCommand, a.eventsCommand, a.daemonCommand, a.callCommand, a.doctorCommand, a.versionCommand)},
+	}
+}
+
+func singly(commands ...func() *cobra.Command) (makers []maker) {
+	for _, command := range commands {
+		makers = append(makers, func() []*cobra.Command { return []*cobra.Command{command()} })
+	}
+	return makers
+}
+
+// root returns the whole tree of commands.
+func (a *app) root() *cobra.Command { return a.rootFor(nil) }
+
+// rootFor returns enough of the tree to run args: it ends at the command that
+// they begin with, since making all of it takes a third of a short command's time.
+func (a *app) rootFor(args []string) *cobra.Command {
+	root := a.bareRoot()
+	for _, section := range a.sections() {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		root.SetHelpCommandGroupID(section.title)
+		root.SetCompletionCommandGroupID(section.title)
+		for _, commands := range section.makers {
+			for _, cmd := range commands() {
+				cmd.GroupID = section.title
+				if root.AddCommand(cmd); len(args) > 0 && cmd.Name() == args[0] {
+					root.CompletionOptions.DisableDefaultCmd = true
+					return root
+				}
+			}
+		}
+	}
+	root.AddCommand(a.bridgeCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = commandMissing // or a wrong shell gets the help, and status 0
+	}
+	return root
+}
+
+func (a *app) bareRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "berth",
+		Short: "berth hosts coding agents in sessions that outlive terminals, crashes and upgrades",
+		Example: `  berth run -- vim notes        start a session; Ctrl-\ detaches
+  berth ls                      list sessions
+  berth attach vim              go back to one`,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.PersistentFlags().VarP(&a.host, "host", "H", "use the daemon of the machine at `ssh://USER@HOST`; paths are then that machine's")
+
+	// Cobra words its own --version only by a template, and text/template
+	// makes the linker keep every method of every type: an eighth of the binary.
+	versioned, help := root.Flags().BoolP("version", "v", false, "version for berth"), root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if *versioned {
+			fmt.Println("berth", version.String())
+		} else {
+			help(cmd, args)
+		}
+	})
+	return root
+}
