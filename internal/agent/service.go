@@ -1,13 +1,3 @@
-// Package agent is the daemon's side of coding agents: what each is doing, what
-// it has said, and getting prompts and mail into it exactly once.
-//
-// A headless or ACP agent runs under a bridge, which fetches work and reports.
-// One in its terminal interface is followed through its hooks, its transcript
-// and its screen; a driver knows those for one kind of agent. Nothing is ever
-// typed into any other program.
-//
-// Intent is stored before each outside effect, and "received" needs evidence
-// from the agent, so the daemon may be killed at any moment.
 package agent
 
 import (

@@ -1,8 +1,3 @@
-// Package archive packs and extracts tar archives.
-//
-// An archive is untrusted. It is extracted whole or not at all, changes
-// nothing outside its folder, and makes no device and nothing set-uid.
-// Packing follows no link unless it is told how, and reads only regular files.
 package archive
 
 import (

@@ -4,6 +4,12 @@
 // whatever links the sandbox plants. But /proc shows the keeper more of itself
 // than it shows others, so no path may end in it or pass through its links. No
 // call opens a FIFO or a device. Paths are absolute.
+//
+// A write follows a link at the end of its path. A transfer does not resume when
+// the daemon restarts: an upload then fails with outcome_unknown, and is safe to
+// send again. An operation id does not compare a stream's content, so a repeat
+// returns the first result, whatever it sends. Paths in calls are UTF-8; a file
+// with any other name is reached through its folder's archive.
 package boxfs
 
 import (

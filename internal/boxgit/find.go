@@ -1,11 +1,3 @@
-// Package boxgit gives a sandbox a git folder of its own, which borrows the
-// host's objects, and brings its commits back as a bundle.
-//
-// The host's git folders are never writable inside. No git on the host runs on
-// the private folder or on the checkout's files, and what comes back is checked
-// before the repository sees it. A repository that is found here may have been
-// planted by an earlier sandbox, so its hooks never run, and its pointers to
-// other folders are believed only where those point back.
 package boxgit
 
 import (

@@ -1,10 +1,3 @@
-// Package bridge runs a headless agent as a session's program. It speaks the
-// agent's protocol on one side and agent.fetch and agent.report on the other,
-// and prints the conversation.
-//
-// It passes on each input at most once, and calls one received only on the
-// protocol's own receipt. The agent never waits for the daemon, except for the
-// answer to a permission request.
 package bridge
 
 import (

@@ -5,6 +5,12 @@
 //
 // A sandbox wrote these trees and may still be writing them, so everything
 // here goes one name at a time from an open folder, and never follows a link.
+//
+// A comparison runs no git, so .gitignore hides nothing, and a rename is a deletion
+// and an addition. What is applied keeps its permissions, but not its times or hard
+// links, and existing folders keep their modes. For an ordinary user, a changed
+// file that its owner cannot read stops both, until it is chmodded inside. Writing
+// to a file of a lower layer parts it from its other hard links.
 package layer
 
 import (

@@ -1,9 +1,3 @@
-// Package mail carries messages between sessions and their owner. A message is
-// on disk before it is acknowledged, is handed over at most once and in order,
-// and is called received only on evidence. No request waits for ever.
-//
-// Recipients pull: programs through mail.inbox, and agents' drivers through
-// [Service.Take].
 package mail
 
 import (

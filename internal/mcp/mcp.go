@@ -1,6 +1,12 @@
 // Package mcp serves berth's mail to an agent, as the session_link_* tools of
 // the Model Context Protocol, and beside them the board's and the plugins' tools. It keeps no
 // state of its own, so it carries on when the daemon restarts, and whoever runs it is the sender.
+//
+// Arguments that do not fit a tool's schema, unknown ones included, fail with
+// tool_args. A page of list, history or status stays within its size by holding
+// fewer items, so it is valid JSON and its cursor misses nothing. inbox and wait
+// never cut a body. Their mail counts as received once the result has been written,
+// so a call that is cancelled first leaves it unread.
 package mcp
 
 import (

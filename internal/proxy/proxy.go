@@ -1,8 +1,3 @@
-// Package proxy is all that crosses the edge of a sandbox's network: an HTTP
-// proxy, and forwarded loopback ports in both directions. It runs in the
-// warden, needs no daemon, and holds no timer while nothing happens.
-//
-// Every connection outward is made by a [Guard], which can also be used alone.
 package proxy
 
 import (

@@ -1,6 +1,3 @@
-// Package sandbox is the daemon's side of sandboxes: their rows, their events,
-// what each is given, and the way to their wardens and keepers. It keeps
-// nothing that it cannot rebuild from the database and the wardens.
 package sandbox
 
 import (

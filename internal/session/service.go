@@ -1,6 +1,11 @@
 // Package session is the daemon's side of sessions: their rows, their events,
 // and the way to their holders. It keeps nothing that it cannot rebuild from
 // the database and the holders, so the daemon may be killed at any moment.
+//
+// A session's offsets go on across its restarts. A lost holder's processes are
+// found again by their session id and environment. A lossless session trims nothing
+// that is unacknowledged, also after it has ended; stopping one that waits on a
+// full disk leaves a gap.
 package session
 
 import (

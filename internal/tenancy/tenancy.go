@@ -1,6 +1,3 @@
-// Package tenancy lists what a company's members may call beyond the board,
-// whose methods hold them to their company by themselves. Every other method
-// is closed to them.
 package tenancy
 
 import (

@@ -1,10 +1,3 @@
-// Package worktree makes, compares, merges and removes git worktrees, each with
-// a branch of its own, by running the user's git.
-//
-// Any number of calls may work on one repository at once. A process that is
-// killed at any point leaves nothing that Remove cannot clear, and Remove never
-// deletes a branch that Create did not make. No git on the host reads the
-// files of a tree that a sandbox writes.
 package worktree
 
 import (
