@@ -18,7 +18,7 @@ var suites = []struct {
 	name string
 	run  func(*rig)
 }{
-	{"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox}, {"fleet-mail", fleetMail},
+	{"vt", emulator}, {"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox}, {"fleet-mail", fleetMail},
 	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console}, {"rpc", rpc},
 	{"plugin", pluginStart}, {"provider", provider}, {"board", board}, {"fleet-echo", fleetEcho}, {"fleet", fleetScale},
 }
