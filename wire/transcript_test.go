@@ -26,7 +26,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the transcripts with what the peer does")
 
-// TestTranscripts plays the files in testdata; docs/wire.md has their format.
+// TestTranscripts plays the files in testdata; doc.go has their format.
 func TestTranscripts(t *testing.T) {
 	paths := must(filepath.Glob("testdata/*.txtar"))
 	if len(paths) == 0 {

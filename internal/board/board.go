@@ -1,13 +1,3 @@
-// Package board is the work of companies: projects, agents, issues, and the
-// runs that get issues done.
-//
-// Every row belongs to one company, and is reached only through a scope, which
-// has one company and one actor. A row is stored as the JSON of its api type
-// (table.go). What callers may set, and what follows from a change, is its
-// kind (kind.go, rules.go). A change commits with its event, its operation's
-// record and the runs that it queues, or not at all.
-//
-// Each other file is one concept. None starts a process.
 package board
 
 import (

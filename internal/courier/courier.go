@@ -1,6 +1,3 @@
-// Package courier takes items to other nodes, each once and in order, over
-// carriers that promise neither. An item commits to an outbox with the change
-// that made it, and stays there until the other node has committed it too.
 package courier
 
 import (

@@ -1,9 +1,3 @@
-// Package environment runs sessions in the sandboxes that plugins provide.
-//
-// Such a session is an ordinary piped one, whose program is a relay that asks
-// the daemon to run the command. Each step of a lease is stored before it is
-// taken, so whatever is killed, the files come back and the lease is released.
-// Nothing that a provider or a sandbox sends is trusted.
 package environment
 
 import (

@@ -1,8 +1,3 @@
-// Package foreman gives the board's runs their sessions, and sees them to their end.
-//
-// It keeps nothing of its own. Each step is read from the run's row and stored
-// there before the next, so the daemon may be killed at any moment: no program
-// is started twice for one run, and no task is delivered twice.
 package foreman
 
 import (

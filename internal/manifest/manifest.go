@@ -1,7 +1,3 @@
-// Package manifest finds, reads and validates a plugin's manifest. It runs nothing.
-//
-// What it accepts has every capability that its declarations demand, no key twice, and
-// no path that leaves its package. An error names each field that is wrong.
 package manifest
 
 import (

@@ -1,8 +1,3 @@
-// Package natslink makes a daemon a node of a fleet on NATS: its presence, its
-// session directory, wire connections and mail. It also writes the servers' configuration.
-//
-// Who sent something is only ever read from its subject, and never from a payload or a header.
-// No node answers a reply subject.
 package natslink
 
 // Every subject and stream, and what a node may do with them.

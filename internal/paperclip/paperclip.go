@@ -1,8 +1,3 @@
-// Package paperclip gives plugins the board in Paperclip's terms. It holds no
-// rule of the board: each method of the protocol becomes calls to berth's method
-// table, by a caller that has one company and is a plugin, and each result is
-// then given Paperclip's shape. The plugin host has checked the capability and
-// the company by then.
 package paperclip
 
 import (

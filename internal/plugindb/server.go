@@ -1,9 +1,3 @@
-// Package plugindb gives each plugin a PostgreSQL database of its own, on a
-// private server or on a configured one.
-//
-// PostgreSQL is the wall: a plugin's SQL runs only in sessions that logged in as
-// its own role, which owns one schema and may read some copies of berth's tables.
-// What this package checks of a statement is there to give a clear error.
 package plugindb
 
 import (

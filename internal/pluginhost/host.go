@@ -1,13 +1,3 @@
-// Package pluginhost runs Paperclip plugins. It keeps each plugin's [Record],
-// supervises its [Worker], and stands between that and the rest of berth.
-//
-// A worker is not trusted. What it calls goes through one table (see serve),
-// which checks the capability and then the company against the host's own
-// records. What calls it goes through reach and [Invoke]. A call in either
-// direction ends as soon as the owner takes away what it needed.
-//
-// Everything else is a feature: a few files with their own tables and methods,
-// listed in features.go.
 package pluginhost
 
 import (

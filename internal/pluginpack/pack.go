@@ -1,8 +1,3 @@
-// Package pluginpack makes a self-contained copy of a plugin's package, from a
-// folder, a tarball or an npm registry.
-//
-// A package is untrusted. None of its code runs here, and no link in the copy leads
-// out of it. Whatever the copy has from beyond a folder is reported.
 package pluginpack
 
 import (

@@ -1,8 +1,3 @@
-// Package provider is berth as a Paperclip sandbox provider: a plugin's worker
-// whose leases are local sandboxes.
-//
-// It stores nothing. A lease's id is its sandbox's name, which says whose it
-// is, so a new worker carries on where another stopped.
 package provider
 
 import (

@@ -1,7 +1,3 @@
-// Package sshlink carries wire to another machine's daemon over the user's own
-// ssh, so that their configuration and keys apply. Nothing in an address can
-// become an option of ssh or a word of the remote shell's. A link whose other end
-// falls silent ends by itself.
 package sshlink
 
 import (

@@ -1,6 +1,3 @@
-// Package top is berth top: a live list of sessions in a terminal, those that
-// need attention first. It follows the event log, so it asks the daemon nothing
-// while nothing changes. Whatever a session says is shown as text.
 package top
 
 import (

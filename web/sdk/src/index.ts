@@ -1,4 +1,4 @@
-// The SDK's public surface. docs/sdk.md is its manual.
+// The SDK's public surface. ../README.md is its manual.
 export * from './api.ts';
 export type { Grant as MemberGrant } from './api.ts'; // the name Grant is a KernelSession's
 export { type Bytes, fromBase64, toBase64 } from './bytes.ts';

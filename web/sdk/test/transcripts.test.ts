@@ -1,4 +1,4 @@
-// Plays the transcripts that the Go peer passes too. docs/wire.md has their format.
+// Plays the transcripts that the Go peer passes too. wire/doc.go has their format.
 import { readdirSync, readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
