@@ -16,20 +16,32 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the generated files")
 
-// TestReference keeps docs/methods.md equal to what the declarations say.
+// TestReference keeps docs/api.md equal to its introduction and what the declarations say.
 func TestReference(t *testing.T) {
+	introduction, err := os.ReadFile("reference.md.in")
+	if err != nil {
+		t.Fatal(err)
+	}
 	var r reference
-	r.WriteString("# Methods\n\n`make docs` writes this page from package `api`, whose Go documentation explains each field.\n" +
-		"[api.md](api.md) says how to call a method. A field marked `?` may be left out.\n")
-	for _, m := range api.Methods() {
-		fmt.Fprintf(&r, "\n## %s\n\n%s\n\n- permission: %s\n- takes: `%s`\n- returns: `%s`\n",
-			m.Name, m.Doc, m.Permission, r.object(m.Params), r.name(m.Result))
+	r.WriteString("<!-- make docs writes this page from api/reference.md.in and package api. -->\n\n")
+	r.Write(introduction)
+
+	noun := func(m api.Spec) string { return strings.Split(m.Name, ".")[0] }
+	methods := api.Methods()
+	slices.SortStableFunc(methods, func(a, b api.Spec) int { return strings.Compare(noun(a), noun(b)) })
+	for i, m := range methods {
+		if i == 0 || noun(m) != noun(methods[i-1]) {
+			fmt.Fprintf(&r, "\n### %s\n\n", noun(m))
+		}
+		fmt.Fprintf(&r, "- **%s** (%s) `%s` → `%s`. %s\n", m.Name, m.Permission, r.object(m.Params), r.name(m.Result), m.Doc)
 	}
-	r.WriteString("\n# Types\n\n| type | fields |\n| --- | --- |\n")
+
+	var types []string
 	for i := 0; i < len(r.types); i++ { // describing one may name more
-		fmt.Fprintf(&r, "| %s | `%s` |\n", r.types[i].Name(), strings.ReplaceAll(r.object(r.types[i]), "|", `\|`))
+		types = append(types, fmt.Sprintf("- **%s** `%s`\n", r.types[i].Name(), r.object(r.types[i])))
 	}
-	checkGenerated(t, "../docs/methods.md", r.String())
+	slices.Sort(types)
+	checkGenerated(t, "../docs/api.md", r.String()+"\n## Types\n\n"+strings.Join(types, ""))
 }
 
 func checkGenerated(t *testing.T, path, want string) {
@@ -50,21 +62,35 @@ type reference struct {
 }
 
 func (r *reference) object(t reflect.Type) string {
-	var fields []string
-	for _, f := range reflect.VisibleFields(t) {
-		if f.Anonymous {
-			continue
+	return "{" + strings.Join(r.fields(t), ", ") + "}"
+}
+
+func (r *reference) fields(t reflect.Type) (fields []string) {
+	for f := range t.Fields() {
+		switch {
+		case !f.Anonymous:
+			fields = append(fields, r.field(f))
+		case f.IsExported() && f.Type.NumField() > 1:
+			fields = append(fields, "..."+r.name(f.Type))
+		default:
+			fields = append(fields, r.fields(f.Type)...)
 		}
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		kind := r.name(f.Type)
-		if options != "" {
-			name += "?"
-		} else if f.Type.Kind() == reflect.Pointer {
-			kind += " | null"
-		}
-		fields = append(fields, name+": "+kind)
 	}
-	return "{" + strings.Join(fields, ", ") + "}"
+	return fields
+}
+
+func (r *reference) field(f reflect.StructField) string {
+	name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+	kind := r.name(f.Type)
+	if options != "" {
+		name += "?"
+	} else if f.Type.Kind() == reflect.Pointer {
+		kind += " | null"
+	}
+	if kind == "string" {
+		return name
+	}
+	return name + ": " + kind
 }
 
 func (r *reference) name(t reflect.Type) string {
