@@ -118,7 +118,7 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 // openStore opens the database, on a full disk with space from the reserve.
 func openStore(h home.Home) (*store.DB, error) {
 	for {
-		db, err := store.Open(h.Database(), schemas()...)
+		db, err := store.Open(h.Database(), Schemas()...)
 		if wire.CodeOf(err) != api.CodeStorageFull || !h.SpendReserve() {
 			return db, err
 		}

@@ -27,7 +27,8 @@ import (
 	"github.com/berth/berth/internal/web"
 )
 
-func schemas() []store.Schema {
+// Schemas returns the tables of every service. Their steps add up to the format's version.
+func Schemas() []store.Schema {
 	return slices.Concat([]store.Schema{
 		events.Schema,
 		dispatch.Schema,
