@@ -41,7 +41,7 @@ func (s Spec) Changes() bool {
 // A Method is a Spec that carries its parameter and result types.
 type Method[P, R any] struct{ Spec }
 
-var specs []Spec
+var specs = make([]Spec, 0, 320) // every process pays for what growing it would leave behind
 
 func declare[P, R any](name string, permission Permission, doc string) Method[P, R] {
 	spec := Spec{name, doc, permission, reflect.TypeFor[P](), reflect.TypeFor[R]()}

@@ -20,6 +20,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -32,6 +33,8 @@ const retryDelay = 5 * time.Millisecond
 
 // How long a call whose link to another machine broke waits for a new one. Those that only watch wait for good.
 const briefly, forever = 30 * time.Second, time.Duration(math.MaxInt64)
+
+var declared = sync.OnceValue(api.Methods)
 
 var watching = []string{api.SessionWait.Name, api.SessionExpect.Name, api.AgentWait.Name, api.EventsList.Name, api.MailAwait.Name}
 
@@ -184,7 +187,7 @@ func Do[P, R any](ctx context.Context, c *Client, method api.Method[P, R], param
 
 // Call calls a method by name, and decodes its result into result unless that is nil.
 func (c *Client) Call(ctx context.Context, method string, params, result any) error {
-	methods := api.Methods()
+	methods := declared()
 	i := slices.IndexFunc(methods, func(m api.Spec) bool { return m.Name == method })
 	var key string // an operationId among the parameters takes its place
 	if i < 0 || methods[i].Changes() {

@@ -29,7 +29,7 @@ func (m HostMethod[P, R]) Call(ctx context.Context, host *Host, params P) (R, er
 // other method, use [Host.Call].
 func HostMethods() []HostMethod[any, json.RawMessage] { return slices.Clone(hostMethods) }
 
-var hostMethods []HostMethod[any, json.RawMessage]
+var hostMethods = make([]HostMethod[any, json.RawMessage], 0, 128)
 
 func declare[P, R any](m HostMethod[P, R]) HostMethod[P, R] {
 	hostMethods = append(hostMethods, HostMethod[any, json.RawMessage](m))
