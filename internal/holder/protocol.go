@@ -38,6 +38,8 @@ const (
 	MethodAwait = "holder.await"
 	// MethodInherit returns the program's environment, as an api.Inherit.
 	MethodInherit = "holder.inherit"
+	// MethodGoroutines returns how many the holder has, by which a leak shows.
+	MethodGoroutines = "holder.goroutines"
 )
 
 // RememberedActs is how many keyed calls a holder can recognise a retry of.

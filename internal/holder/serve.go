@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"runtime"
 	"syscall"
 
 	"github.com/berth/berth/api"
@@ -25,6 +26,8 @@ func (h *holder) serve(ctx context.Context, req *wire.Request) (any, error) {
 		return call(ctx, req, h.watch)
 	case MethodInherit:
 		return api.Inherit{Env: h.spec.Env, Umask: h.spec.Umask}, nil
+	case MethodGoroutines:
+		return runtime.NumGoroutine(), nil
 	case MethodAwait:
 		return call(ctx, req, h.await)
 	case api.SessionAttach.Name:
