@@ -34,10 +34,17 @@ func (t *Terminal) appendText(b []byte, c cell) []byte {
 	return utf8.AppendRune(b, c.r)
 }
 
-// row is one row of a screen.
+// row is one row of a screen. Its methods read only cells.
 type row struct {
 	cells   []cell // the columns past its end are erased
+	draft   draft  // empty unless cells is
 	wrapped bool   // its line goes on in the next row
+}
+
+// empty erases the row, and keeps its memory.
+func (r *row) empty() {
+	r.cells, r.wrapped = r.cells[:0], false
+	r.draft.reset()
 }
 
 func (r *row) at(x int) cell {

@@ -1,68 +1,72 @@
 package vt
 
-import (
-	"encoding/binary"
-	"slices"
-	"unicode/utf8"
-)
+import "slices"
 
 const (
 	maxHistory      = 10000
 	maxHistoryBytes = 16 << 20
-	blockRows       = 128
-	blockBytes      = 256 << 10
-)
-
-// A row in the scrollback is the UTF-8 of its cells' runes, and these marks.
-const (
-	markStyle   = 0x10 + iota // fg, bg, ul and attrs follow, as varints
-	markLink                  // a length and a link follow
-	markCluster               // a length and one cell's text follow
 )
 
 // history is the scrollback: rows encoded as bytes, in blocks that are reused.
 type history struct {
-	blocks []*block // oldest first; none is empty
-	rows   int      // in all blocks, of which the newest maxHistory count
-	bytes  int
+	blocks  []*block // oldest first; none is empty, and the last is not packed
+	rows    int      // in all blocks, of which the newest maxHistory count
+	bytes   int      // before packing
+	offHeap bool
 }
 
-type block struct {
-	data    []byte
-	rows    int
-	ends    [blockRows]uint32
-	wrapped [blockRows]bool
+// Compact compresses the scrollback. That is slow beside Feed, so it is for
+// when output has gone quiet. What is compressed already costs nothing.
+func (t *Terminal) Compact() {
+	h := &t.history
+	for i, b := range h.blocks {
+		if !b.packed && i < len(h.blocks)-1 {
+			h.blocks[i] = b.packInto(newBlock(h.offHeap))
+			b.free()
+		}
+	}
 }
 
 // tip returns the block that the next row goes into.
 func (h *history) tip() *block {
-	size := 0
-	if n := len(h.blocks); n > 0 {
-		last := h.blocks[n-1]
-		if size = len(last.data); last.rows < blockRows && size < blockBytes {
-			return last
-		}
+	if n := len(h.blocks); n > 0 && h.blocks[n-1].size < blockFull {
+		return h.blocks[n-1]
 	}
 	var b *block
 	for len(h.blocks) > 0 && (h.rows-h.blocks[0].rows >= maxHistory || h.bytes > maxHistoryBytes) {
+		if b != nil {
+			b.free()
+		}
 		b = h.blocks[0]
 		h.blocks = slices.Delete(h.blocks, 0, 1)
-		h.rows, h.bytes = h.rows-b.rows, h.bytes-len(b.data)
+		h.rows, h.bytes = h.rows-b.rows, h.bytes-b.size
 	}
-	size = min(size, blockBytes)
-	if b == nil || cap(b.data) > 4*size+4096 {
-		b = &block{data: make([]byte, 0, size+size/16)}
+	if b == nil {
+		b = newBlock(h.offHeap)
 	}
-	b.data, b.rows = b.data[:0], 0
+	b.reset()
 	h.blocks = append(h.blocks, b)
 	return b
+}
+
+// take empties h, and returns what it had. The caller frees that.
+func (h *history) take() history {
+	old := *h
+	*h = history{offHeap: h.offHeap}
+	return old
+}
+
+func (h history) free() {
+	for _, b := range h.blocks {
+		b.free()
+	}
 }
 
 // unwrap ends a line at the newest row.
 func (h *history) unwrap() {
 	if n := len(h.blocks); n > 0 {
 		b := h.blocks[n-1]
-		b.wrapped[b.rows-1] = false
+		b.data[b.size-1] = markEnd
 	}
 }
 
@@ -70,12 +74,11 @@ func (h *history) unwrap() {
 func (t *Terminal) archive(r *row) {
 	h := &t.history
 	b := h.tip()
-	start := len(b.data)
-	b.data = t.encode(b.data, r.cells)
-	b.ends[b.rows], b.wrapped[b.rows] = uint32(len(b.data)), r.wrapped
+	b.data = t.encode(b.data, r)
+	h.bytes += len(b.data) - b.size
+	b.size = len(b.data)
 	b.rows++
 	h.rows++
-	h.bytes += len(b.data) - start
 }
 
 // replay calls f with each row of h, oldest first. A row is valid only during its call.
@@ -84,88 +87,19 @@ func (t *Terminal) replay(h history, f func(*row)) { t.replayLast(h, maxHistory,
 // replayLast is replay for the newest rows.
 func (t *Terminal) replayLast(h history, rows int, f func(*row)) {
 	var r row
+	var u unpacker
 	skip := h.rows - min(rows, maxHistory)
 	for _, b := range h.blocks {
-		start := uint32(0)
-		for i, end := range b.ends[:b.rows] {
-			if skip--; skip < 0 {
-				r.cells = t.decode(r.cells[:0], b.data[start:end])
-				if r.wrapped = b.wrapped[i]; !r.wrapped {
-					r.dropGap()
-				}
+		if skip >= b.rows {
+			skip -= b.rows
+			continue
+		}
+		for p := u.unpack(b); len(p) > 0; skip-- {
+			if p = t.decode(&r, p); skip > 0 {
+				t.collect(nil)
+			} else {
 				f(&r)
 			}
-			start = end
 		}
 	}
-}
-
-func (t *Terminal) encode(b []byte, cells []cell) []byte {
-	var pen style
-	for i := range cells {
-		c := &cells[i]
-		if c.style != pen {
-			b, pen = t.encodeStyle(b, pen, c.style), c.style
-		}
-		switch {
-		case uint32(c.r) < utf8.RuneSelf:
-			b = append(b, byte(c.r))
-		case c.r < 0:
-			b = appendMarked(b, markCluster, t.clusters.get(int(-c.r)))
-		default:
-			b = utf8.AppendRune(b, c.r)
-		}
-	}
-	return b
-}
-
-func (t *Terminal) encodeStyle(b []byte, from, to style) []byte {
-	if from.link != to.link {
-		b, from.link = appendMarked(b, markLink, t.links.get(int(to.link))), to.link
-	}
-	if from != to {
-		b = append(b, markStyle)
-		b = binary.AppendUvarint(b, uint64(to.fg))
-		b = binary.AppendUvarint(b, uint64(to.bg))
-		b = binary.AppendUvarint(b, uint64(to.ul))
-		b = binary.AppendUvarint(b, uint64(to.attrs))
-	}
-	return b
-}
-
-func appendMarked(b []byte, mark byte, s string) []byte {
-	return append(binary.AppendUvarint(append(b, mark), uint64(len(s))), s...)
-}
-
-func (t *Terminal) decode(cells []cell, p []byte) []cell {
-	number := func() uint64 {
-		v, n := binary.Uvarint(p)
-		p = p[n:]
-		return v
-	}
-	text := func() []byte {
-		n := number()
-		s := p[:n]
-		p = p[n:]
-		return s
-	}
-	var pen style
-	for len(p) > 0 {
-		r, n := utf8.DecodeRune(p)
-		switch p = p[n:]; r {
-		case markStyle:
-			pen.fg, pen.bg, pen.ul, pen.attrs = color(number()), color(number()), color(number()), attr(number())
-			continue
-		case markLink:
-			pen.link = uint16(t.links.add(text(), maxLinks))
-			continue
-		case markCluster:
-			s := text()
-			if r = rune(-t.clusters.add(s, maxClusters)); r == 0 {
-				r, _ = utf8.DecodeRune(s)
-			}
-		}
-		cells = append(cells, cell{r, pen})
-	}
-	return cells
 }

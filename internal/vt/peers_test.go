@@ -48,6 +48,7 @@ var peers = []peer{
 }
 
 func see(t *Terminal) picture {
+	t.expandAll()
 	m := t.Modes()
 	p := picture{
 		Col: t.x, Row: t.y, Title: t.title, Alt: m.AltScreen, AppCursor: m.AppCursor, AppKeypad: m.AppKeypad,

@@ -19,21 +19,24 @@ func (t *Terminal) printASCII(p []byte) int {
 		t.print(translate(set, p[0]))
 		return 1
 	}
-	n := 1
-	for n < len(p) && printable(p[n]) {
-		n++
-	}
+	n := printableRun(p)
 	for run := p[:n]; len(run) > 0; {
 		if t.pendingWrap && t.modes&modeNoWrap == 0 {
 			t.wrap()
 		}
-		cells := t.row().open(t.x, min(t.x+len(run), t.cols), t.cols)
-		for i, b := range run[:len(cells)] {
-			c := &cells[i]
-			c.r, c.style = rune(b), t.pen
+		part := run[:min(len(run), t.cols-t.x)]
+		if t.canDraft() {
+			d := t.draft(len(part))
+			d.text = append(d.text, part...)
+		} else {
+			cells := t.row().open(t.x, t.x+len(part), t.cols)
+			for i, b := range part {
+				c := &cells[i]
+				c.r, c.style = rune(b), t.pen
+			}
 		}
-		run = run[len(cells):]
-		t.advance(len(cells))
+		run = run[len(part):]
+		t.advance(len(part))
 	}
 	t.last = rune(p[n-1])
 	return n
@@ -54,9 +57,22 @@ func (t *Terminal) print(r rune) {
 	}
 }
 
-func runeWidth(r rune) int {
+// commonWidth returns the width of a rune in the most used scripts, and 0 for any other.
+func commonWidth(r rune) int {
 	switch {
-	case r < 0x300 || 0x2500 <= r && r < 0x25a0: // Latin, lines and blocks
+	case 0xa0 <= r && r < 0x300, 0x370 <= r && r < 0x483, 0x2500 <= r && r < 0x25a0: // Latin, Greek, Cyrillic, lines and blocks
+		return 1
+	case 0x3041 <= r && r < 0x3097, 0x30a0 <= r && r < 0x3100, 0x4e00 <= r && r < 0xa000, 0xac00 <= r && r < 0xd7a4: // kana, Han and Hangul
+		return 2
+	}
+	return 0
+}
+
+func runeWidth(r rune) int {
+	switch w := commonWidth(r); {
+	case w > 0:
+		return w
+	case r < 0xa0:
 		return 1
 	case 0x1160 <= r && r < 0x1200: // the vowels and final consonants of Hangul
 		return 0
@@ -88,14 +104,17 @@ func (t *Terminal) put(r rune, w int) {
 		}
 		t.wrap()
 	}
-	row := t.row()
 	if t.modes&modeInsert != 0 {
-		row.insert(t.x, w, t.cols, cell{})
+		t.row().insert(t.x, w, t.cols, cell{})
+	} else if r >= ' ' && t.canDraft() { // a cluster is negative
+		t.draft(w).put(r, w)
+		t.advance(w)
+		return
 	}
-	cells := row.open(t.x, t.x+w, t.cols)
-	cells[0] = cell{r, t.pen}
+	cells := t.row().open(t.x, t.x+w, t.cols)
+	cells[0].r, cells[0].style = r, t.pen
 	if w == 2 {
-		cells[1] = cell{tail, t.pen}
+		cells[1].r, cells[1].style = tail, t.pen
 	}
 	t.advance(w)
 }
@@ -108,9 +127,9 @@ func (t *Terminal) advance(n int) {
 // wrap goes on with the current line in the next row.
 func (t *Terminal) wrap() {
 	if t.y == t.bottom || t.y < t.rows-1 {
-		t.row().wrapped = true
+		t.scr.rows[t.y].wrapped = true
 	} else {
-		t.row().unwrap()
+		t.unwrap(t.y)
 	}
 	t.x = 0
 	t.index()

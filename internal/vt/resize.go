@@ -10,6 +10,8 @@ func (t *Terminal) Resize(cols, rows int) (replies []byte) {
 	if cols == t.cols && rows == t.rows {
 		return nil
 	}
+	t.expandAll()
+	t.main.track, t.alt.track, t.spareRows = nil, nil, nil
 	if t.altMode == 0 {
 		t.pendingWrap = t.reflow(cols, rows, &t.cursor, t.pendingWrap)
 	} else {
@@ -49,8 +51,8 @@ func (t *Terminal) cropAlt(cols, rows int) {
 // a wrap pending.
 func (t *Terminal) reflow(cols, rows int, c *cursor, pendingWrap bool) bool {
 	w := rewrapper{t: t, cols: cols, rows: rows, window: make([]row, 1)}
-	old := t.history
-	t.history = history{}
+	old := t.history.take()
+	defer old.free()
 	t.replay(old, func(r *row) {
 		w.add(r, 0, nil)
 		t.collect(w.window)

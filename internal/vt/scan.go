@@ -2,6 +2,8 @@ package vt
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -28,6 +30,23 @@ const (
 const maxParam = 65535
 
 func printable(b byte) bool { return b-' ' < del-' ' }
+
+// printableRun returns how many printable bytes p starts with.
+func printableRun(p []byte) int {
+	const ones = 0x0101010101010101
+	n := 0
+	for ; n+8 <= len(p); n += 8 {
+		// A carry or a borrow only spoils the bytes after the first that is not printable.
+		w := binary.LittleEndian.Uint64(p[n:])
+		if others := ((w + ones) | (w - ' '*ones)) & (0x80 * ones); others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
+	for n < len(p) && printable(p[n]) {
+		n++
+	}
+	return n
+}
 
 func isControl(r rune) bool { return r < ' ' || del <= r && r < 0xa0 }
 
@@ -150,6 +169,31 @@ func (s *scanner) scan(p []byte, limit int) (*sequence, int) {
 	}
 	s.searched, s.oversize = 0, false
 	return q, n
+}
+
+// scanSGR is a shorter way to scan the commonest sequence: an SGR with only
+// digits and semicolons. It returns 0 for anything else, and sets only what
+// style.apply reads.
+func (s *scanner) scanSGR(p []byte) (*sequence, int) {
+	q := &s.seq
+	if len(p) < 3 || p[1] != '[' || s.oversize {
+		return q, 0
+	}
+	value, n := 0, 0
+	for i, b := range p[2:min(len(p), maxParams)] {
+		if b-'0' <= 9 {
+			value = min(value*10+int(b-'0'), maxParam)
+			continue
+		}
+		q.params[n], value = value, 0
+		if n++; b == 'm' {
+			q.n, q.colons = n, 0
+			return q, i + 3
+		} else if b != ';' {
+			break
+		}
+	}
+	return q, 0
 }
 
 // interrupts reports whether b, which is not printable, breaks off a sequence.

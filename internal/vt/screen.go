@@ -5,6 +5,7 @@ import "slices"
 // screen is what the main and the alternate screen each have of their own.
 type screen struct {
 	rows  []row // its last row is never wrapped
+	track []row // the array that rows slides along
 	saved cursor
 	kitty kittyStack
 }
@@ -18,7 +19,14 @@ func (s *screen) used() int {
 	return n
 }
 
-func (t *Terminal) row() *row { return &t.scr.rows[t.y] }
+// row returns the cursor's row, as cells.
+func (t *Terminal) row() *row {
+	r := &t.scr.rows[t.y]
+	if r.draft.cols > 0 {
+		t.expand(r)
+	}
+	return r
+}
 
 // edge is the cursor's column, or one past the last while a wrap is pending.
 func (t *Terminal) edge() int {
@@ -89,8 +97,12 @@ func (t *Terminal) scrollUp(top, n int, keep bool) {
 	} else {
 		t.unwrap(top - 1)
 	}
-	rotate(rows, n)
-	t.eraseRows(rows[len(rows)-n:])
+	if n == 1 && len(rows) == t.rows {
+		t.scr.slide()
+	} else {
+		rotate(rows, n)
+	}
+	t.eraseRows(t.scr.rows[t.bottom+1-n : t.bottom+1])
 	t.pendingWrap = false
 }
 
@@ -105,11 +117,29 @@ func (t *Terminal) scrollDown(top, n int) {
 	t.pendingWrap = false
 }
 
+// slide moves the first row to the end. It moves the others only once a screenful.
+func (s *screen) slide() {
+	n := len(s.rows)
+	if cap(s.rows) == n {
+		s.track = append(slices.Grow(s.track[:0], 2*n), s.rows...)
+		s.rows = s.track
+	}
+	s.rows = s.rows[:n+1]
+	s.rows[n] = s.rows[0]
+	s.rows = s.rows[1:]
+}
+
 // rotate moves the first n rows to the end.
 func rotate(rows []row, n int) {
 	if n == 1 {
 		first := rows[0]
 		rows[copy(rows, rows[1:])] = first
+		return
+	}
+	if n == len(rows)-1 {
+		last := rows[n]
+		copy(rows[1:], rows)
+		rows[0] = last
 		return
 	}
 	slices.Reverse(rows[:n])
@@ -129,7 +159,7 @@ func (t *Terminal) unwrap(y int) {
 func (t *Terminal) eraseRows(rows []row) {
 	for i := range rows {
 		r := &rows[i]
-		r.cells, r.wrapped = r.cells[:0], false
+		r.empty()
 		if t.pen.bg != 0 {
 			r.fill(0, t.cols, t.cols, t.eraser())
 		}
@@ -140,8 +170,10 @@ func (t *Terminal) eraseRows(rows []row) {
 func (t *Terminal) eraseLine(how int) {
 	switch how {
 	case 0:
-		t.row().fill(t.edge(), t.cols, t.cols, t.eraser())
-		t.row().unwrap()
+		if r := &t.scr.rows[t.y]; t.pen.bg != 0 || t.edge() < len(r.cells)+r.draft.cols {
+			t.row().fill(t.edge(), t.cols, t.cols, t.eraser())
+		}
+		t.unwrap(t.y)
 	case 1:
 		t.row().fill(0, t.x+1, t.cols, t.eraser())
 	case 2:
@@ -166,7 +198,7 @@ func (t *Terminal) eraseDisplay(how int) {
 		t.eraseRows(t.scr.rows)
 		t.unwrap(-1)
 	case 3:
-		t.history = history{}
+		t.history.take().free()
 	}
 }
 
@@ -207,10 +239,15 @@ func (t *Terminal) switchScreen(mode int, on bool) {
 		t.saveCursor()
 	}
 	if on && t.altMode == 0 {
-		t.alt.rows = make([]row, t.rows)
+		if t.alt.rows, t.spareRows = t.spareRows, nil; len(t.alt.rows) != t.rows {
+			t.alt.rows = make([]row, t.rows)
+		}
 		t.scr, t.altMode = &t.alt, mode
-	} else if !on {
-		t.alt.rows, t.alt.saved = nil, cursor{}
+	} else if !on && t.altMode != 0 {
+		for i := range t.alt.rows {
+			t.alt.rows[i].empty()
+		}
+		t.spareRows, t.alt.rows, t.alt.saved = t.alt.rows, nil, cursor{}
 		t.scr, t.altMode = &t.main, 0
 	}
 	if !on && mode == 1049 {
@@ -229,10 +266,13 @@ func fitTabs(tabs []bool, cols int) []bool {
 
 // tab moves the cursor n tab stops in the direction of step.
 func (t *Terminal) tab(n, step int) {
-	for x := t.x + step; n > 0 && 0 <= x && x < t.cols; x += step {
-		t.x, t.pendingWrap = x, false
-		if t.tabs[x] {
+	x := t.x
+	for tabs := t.tabs; n > 0 && uint(x+step) < uint(len(tabs)); {
+		if x += step; tabs[x] {
 			n--
 		}
+	}
+	if x != t.x {
+		t.x, t.pendingWrap = x, false
 	}
 }

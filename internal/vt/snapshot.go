@@ -16,6 +16,7 @@ func (t *Terminal) Redraw() []byte { return t.Recent(0) }
 
 // Recent is Snapshot with only the newest rows of the scrollback.
 func (t *Terminal) Recent(rows int) []byte {
+	t.expandAll()
 	p := painter{t: t}
 	p.titles()
 	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
@@ -202,6 +203,7 @@ const resetKitty = "\x1b[<99u\x1b[=0u"
 // pushed titles, and put the cursor at the start of an empty line below what is
 // on the main screen.
 func (t *Terminal) Leave() []byte {
+	t.expandAll()
 	p := painter{t: t}
 	y, target := t.y, t.main.used()
 	switch t.altMode {

@@ -15,6 +15,7 @@ import (
 // state describes everything that a snapshot must carry. A space and an erased
 // cell look the same, and count as the same.
 func state(t *Terminal) string {
+	t.expandAll()
 	var b []byte
 	pen := func(s style) {
 		b = fmt.Appendf(b, "‹%s %s›", s.appendParams(nil), t.links.get(int(s.link)))

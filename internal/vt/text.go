@@ -10,6 +10,7 @@ type TextOptions struct {
 // Text returns the screen as text: a line for each row, ended by "\n", without
 // trailing blanks or trailing empty rows. Without ANSI it has no other controls.
 func (t *Terminal) Text(o TextOptions) string {
+	t.expandAll()
 	p := painter{t: t}
 	blanks, end := 0, 0 // blanks wait for something to follow them; end is that of the last text
 	add := func(r *row) {

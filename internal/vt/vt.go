@@ -24,6 +24,7 @@ type Terminal struct {
 	scr        *screen // main or alt
 	altMode    int     // the mode that entered the alternate screen; 0 on the main one
 	history    history
+	spareRows  []row // the last alternate screen, erased, for the next
 
 	cursor
 	pendingWrap bool // the last column was written, and the cursor is still on it
@@ -62,6 +63,15 @@ func New(cols, rows int) *Terminal {
 	return t
 }
 
+// NewResident is New for a terminal that lives as long as its process. Its
+// scrollback is outside the Go heap, so that output alone never makes the
+// collector run, and what Compact saves goes back to the system at once.
+func NewResident(cols, rows int) *Terminal {
+	t := New(cols, rows)
+	t.history.offHeap = true
+	return t
+}
+
 // Size returns the number of columns and rows.
 func (t *Terminal) Size() (cols, rows int) { return t.cols, t.rows }
 
@@ -93,7 +103,9 @@ func (t *Terminal) Feed(p []byte) (view, replies []byte) {
 		case b == esc:
 			n = t.feedSequence(p, i)
 		case b >= utf8.RuneSelf:
-			n = t.feedRune(p, i)
+			if n = t.draftRunes(p[i:]); n == 0 {
+				n = t.feedRune(p, i)
+			}
 		case b == enq:
 			t.cut(p, i, n)
 		default:
@@ -142,6 +154,11 @@ func (t *Terminal) feedRune(p []byte, i int) int {
 
 // feedSequence runs the sequence at p[i], and returns its length: 0 if it is unfinished.
 func (t *Terminal) feedSequence(p []byte, i int) int {
+	if s, n := t.in.scanSGR(p[i:]); n > 0 {
+		t.pen.apply(s)
+		t.last = 0
+		return n
+	}
 	s, n := t.in.scan(p[i:], maxString)
 	if n == 0 {
 		return 0

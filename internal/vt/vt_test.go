@@ -44,6 +44,8 @@ func TestScreen(t *testing.T) {
 		{"each screen saves a cursor", "ab\x1b[?1049h\x1b[3H\x1b7x\x1b[?1049lc", "abc @3,0"},
 		{"the alternate screen has no scrollback", "\x1b[?1049h" + four + "\r\n5", "2|3|4|5 @1,3"},
 		{"RIS", "\x1b(0\x1b[?1049hab\x1bcq", "q @1,0"},
+		{"the alternate screen starts blank", "\x1b[?47ha\x1b[?47l\x1b[?47hb", " b @2,0"},
+		{"after RIS too", "\x1b[?47h\x1b[?47l\x1b[?47hab\x1bc\x1b[?47hc", "c @1,0"},
 		{"a control inside CSI", "ab\x1b[\r1Cx", "ax @2,0"},
 		{"CAN breaks off", "\x1b[3\x18Cx", "Cx @2,0"},
 		{"bad UTF-8", "a\xe4\xb8b\xffc", "a�b�c @5,0"},
