@@ -160,6 +160,7 @@ func (h *holder) setSize(size api.Size, shownOn *api.Terminal) {
 	if size != h.state.Size {
 		h.state.Size = size
 		h.reply(h.term.Resize(size.Cols, size.Rows))
+		h.sweepLater(sweepBytes) // that unpacked the scrollback
 		h.save()
 		h.publish()
 	}

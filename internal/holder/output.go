@@ -161,9 +161,23 @@ func (h *holder) sweepLater(n int) {
 	}
 	h.unswept = 0
 	if h.sweeper == nil {
-		h.sweeper = time.AfterFunc(sweepDelay, debug.FreeOSMemory)
+		h.sweeper = time.AfterFunc(sweepDelay, h.sweep)
 	}
 	h.sweeper.Reset(sweepDelay)
+}
+
+// sweep packs the scrollback, and gives freed memory back. It does not cause
+// the first collection: the collector's own memory is more than that would free.
+func (h *holder) sweep() {
+	h.mu.Lock()
+	if h.term != nil {
+		h.term.Compact()
+	}
+	h.mu.Unlock()
+	var gc debug.GCStats
+	if debug.ReadGCStats(&gc); gc.NumGC > 0 {
+		debug.FreeOSMemory()
+	}
 }
 
 func (h *holder) await(ctx context.Context, p Await) (length Length, err error) {

@@ -21,7 +21,7 @@ func (h *holder) openStdio(open opener) (stdio [3]*os.File, err error) {
 			return stdio, fmt.Errorf("open a terminal: %w", err)
 		}
 		h.stdin, h.slave, h.outputs = master, slave, []*output{{src: master}}
-		h.term = vt.New(h.spec.Size.Cols, h.spec.Size.Rows)
+		h.term = vt.NewResident(h.spec.Size.Cols, h.spec.Size.Rows)
 		return [3]*os.File{slave, slave, slave}, nil
 	}
 	h.outputs = []*output{{}, {}}
