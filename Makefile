@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary web node test test-go test-race test-web test-paperclip lint lint-go lint-web bench docs clean
+.PHONY: build binary web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -60,6 +60,10 @@ test-web: build $(PACKAGES)
 # It installs 1.4 GB, so make test leaves it out.
 test-paperclip: binary
 	./e2e/paperclip/run.sh $(abspath $(OUT))
+
+# Ten minutes of faults under load. SOAK='-length 1m -kills 20 -seed 7' changes that.
+soak:
+	cd soak && CGO_ENABLED=0 go test -timeout 0 -length 10m $(SOAK)
 
 bin/golangci-lint: tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
