@@ -10,11 +10,14 @@ import (
 )
 
 const (
-	blockRoom = 64 << 10
+	blockRoom = 40 << 10
 	// blockFull leaves room for most rows. One that does not fit moves its block to the heap.
-	blockFull = blockRoom - 1<<10
+	blockFull = blockRoom - 4<<10
 	// packPiece is how much is compressed at a time. The compressor touches 4 times that.
 	packPiece = 8 << 10
+	// packLead is how many zeros come before each piece. The compressor gives up on a piece
+	// unless a sixteenth of it is repeats, although Huffman codes alone shrink any text.
+	packLead = packPiece / 8
 )
 
 // block holds whole rows of the scrollback.
@@ -45,12 +48,16 @@ func (b *block) free() {
 	*b = block{}
 }
 
-// packInto fills an unused block with b's rows, compressed, and returns it.
-func (b *block) packInto(to *block) *block {
+// packer compresses one block after another, with the same buffer.
+type packer [packLead + packPiece]byte
+
+// pack fills an unused block with b's rows, compressed, and returns it.
+func (p *packer) pack(to, b *block) *block {
 	// A flate.Writer would take a megabyte, which is more than packing saves.
 	out := bytes.NewBuffer(to.room[:0])
 	for piece := range slices.Chunk(b.data, packPiece) {
-		_ = flate.StatelessDeflate(out, piece, false, nil) // only out could fail
+		n := copy(p[packLead:], piece)
+		_ = flate.StatelessDeflate(out, p[:packLead+n], false, nil) // only out could fail
 	}
 	to.data, to.packed, to.rows, to.size = out.Bytes(), true, b.rows, b.size
 	return to
@@ -59,6 +66,7 @@ func (b *block) packInto(to *block) *block {
 // unpacker reads one block after another, with the same buffers.
 type unpacker struct {
 	inflater io.ReadCloser
+	lead     [packLead]byte
 	buf      []byte
 }
 
@@ -72,8 +80,12 @@ func (u *unpacker) unpack(b *block) []byte {
 	}
 	_ = u.inflater.(flate.Resetter).Reset(bytes.NewReader(b.data), nil) // it returns nil
 	u.buf = slices.Grow(u.buf[:0], b.size)[:b.size]
-	if _, err := io.ReadFull(u.inflater, u.buf); err != nil {
-		panic("vt: the scrollback is damaged: " + err.Error())
+	for piece := range slices.Chunk(u.buf, packPiece) {
+		for _, part := range [][]byte{u.lead[:], piece} {
+			if _, err := io.ReadFull(u.inflater, part); err != nil {
+				panic("vt: the scrollback is damaged: " + err.Error())
+			}
+		}
 	}
 	return u.buf
 }

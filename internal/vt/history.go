@@ -21,7 +21,10 @@ func (t *Terminal) Compact() {
 	h := &t.history
 	for i, b := range h.blocks {
 		if !b.packed && i < len(h.blocks)-1 {
-			h.blocks[i] = b.packInto(newBlock(h.offHeap))
+			if t.packer == nil {
+				t.packer = new(packer)
+			}
+			h.blocks[i] = t.packer.pack(newBlock(h.offHeap), b)
 			b.free()
 		}
 	}

@@ -1,6 +1,8 @@
 package vt
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"fmt"
 	"runtime"
 	"strings"
@@ -53,6 +55,18 @@ func TestCompactChangesNothingButSize(t *testing.T) {
 				t.Fatalf("step %d: the newest %d rows differ", i, rows)
 			}
 		}
+	}
+}
+
+func TestTextWithoutRepeatsIsPacked(t *testing.T) {
+	term := New(80, 2)
+	for i := range maxHistory {
+		sum := sha512.Sum384(fmt.Append(nil, i))
+		feed(term, base64.RawStdEncoding.EncodeToString(sum[:])+"\r\n")
+	}
+	text := term.Text(TextOptions{Scrollback: true})
+	if term.Compact(); stored(term) > len(text)*8/10 || term.Text(TextOptions{Scrollback: true}) != text {
+		t.Errorf("%d bytes were packed into %d, or changed", len(text), stored(term))
 	}
 }
 

@@ -24,7 +24,8 @@ type Terminal struct {
 	scr        *screen // main or alt
 	altMode    int     // the mode that entered the alternate screen; 0 on the main one
 	history    history
-	spareRows  []row // the last alternate screen, erased, for the next
+	packer     *packer // made by the first Compact that has work
+	spareRows  []row   // the last alternate screen, erased, for the next
 
 	cursor
 	pendingWrap bool // the last column was written, and the cursor is still on it
