@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web bench docs clean
+.PHONY: build binary dist web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -21,6 +21,11 @@ endif
 
 binary:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o $(OUT) ./cmd/berth
+
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DEST := dist
+dist: web
+	$(LOCKED) env CGO_ENABLED=0 go run -trimpath -ldflags '$(LDFLAGS)' ./internal/pack -ldflags '$(LDFLAGS)' -o '$(DEST)' $(PLATFORMS)
 
 web:
 	@$(LOCKED) $(MAKE) --no-print-directory $(DIST)/index.html
@@ -46,9 +51,10 @@ $(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name
 test: test-go test-web
 
 # The end-to-end tests mostly wait, so more of them than there are cores may run at once.
+# They build the binary themselves, so Go's cache of results would miss a change to it.
 test-go: bin/nats-server
 	go test -race -timeout 15m $$(go list ./... | grep -v /e2e)
-	CGO_ENABLED=0 go test -timeout 20m -parallel 6 ./e2e/...
+	CGO_ENABLED=0 go test -count 1 -timeout 20m -parallel 6 ./e2e/...
 
 # The end-to-end tests with the race detector in every process. That takes too long for make test.
 test-race: bin/nats-server
@@ -89,6 +95,7 @@ bench: build bin/nats-server
 
 docs:
 	go test ./api -run TestReference -update
+	CGO_ENABLED=0 go test ./e2e/compat -run TestListing -update
 
 clean:
-	rm -rf bin $(DIST)/* web/console/dist web/frame/dist web/sdk/dist
+	rm -rf bin dist $(DIST)/* web/console/dist web/frame/dist web/sdk/dist
