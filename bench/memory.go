@@ -52,7 +52,7 @@ func memory(r *rig) {
 	r.text("lines", 12_000*80)
 	berth = fill("cat lines; printf @; exec sleep 600")
 	ours, theirs = pss(berth)/fleet, pss(tmux)/fleet
-	row("memory a session, with 10,000 lines", mib(ours), "tmux "+mib(theirs), fmt.Sprintf("%.2fx", ours/theirs), "0.8x", ours/theirs <= 0.8)
+	row("memory a session, with 10,000 lines", mib(ours), "tmux "+mib(theirs), fmt.Sprintf("%.2fx", ours/theirs), "0.5x", ours/theirs <= 0.5)
 }
 
 func mib(n float64) string { return fmt.Sprintf("%.2f MiB", n) }
