@@ -57,7 +57,7 @@ func (s *server) listen(path string, serve func(conn *net.UnixConn, pid int)) er
 }
 
 func (s *server) serveOwner(conn *net.UnixConn, pid int) {
-	s.serve(conn, identify(s.sessions, pid), wire.Limits{})
+	s.serve(conn, sync.OnceValue(func() dispatch.Caller { return identify(s.sessions, pid) }), wire.Limits{})
 }
 
 func (s *server) serveScoped(conn *net.UnixConn, _ int) {
@@ -69,7 +69,7 @@ func (s *server) serveScoped(conn *net.UnixConn, _ int) {
 	}
 	defer s.count(caller.ID, -1)
 	if s.count(caller.ID, 1) <= maxScoped {
-		s.serve(conn, caller, scopedLimits)
+		s.serve(conn, func() dispatch.Caller { return caller }, scopedLimits)
 	}
 }
 
@@ -83,13 +83,14 @@ func (s *server) count(id string, by int) int {
 	return s.scoped[id]
 }
 
-func (s *server) serve(conn *net.UnixConn, caller dispatch.Caller, limits wire.Limits) {
+func (s *server) serve(conn *net.UnixConn, caller func() dispatch.Caller, limits wire.Limits) {
 	peer := wire.NewPeer(conn, &wire.Options{
 		Hello: wire.Hello{Name: "berth", Version: version.String()}, Limits: limits,
 		Handler: func(ctx context.Context, req *wire.Request) (any, error) {
-			return s.table.Serve(ctx, caller, req)
+			return s.table.Serve(ctx, caller(), req)
 		},
 	})
+	caller() // at once, while its process is there, but beside the handshake
 	select {
 	case <-peer.Done():
 	case <-s.closing.Done():
