@@ -15,14 +15,12 @@ import (
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/daemon"
-	"github.com/berth/berth/internal/holder"
+	_ "github.com/berth/berth/internal/early" // holders, keepers and runners never get to Main
 	"github.com/berth/berth/internal/home"
-	"github.com/berth/berth/internal/keeper"
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/layer"
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
-	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
 )
@@ -30,14 +28,8 @@ import (
 // Main runs this process as what its name says it is, and returns its exit status.
 func Main() int {
 	switch os.Args[0] {
-	case proctree.HolderName:
-		return holder.Main()
 	case box.WardenName:
 		return warden.Main()
-	case box.KeeperName:
-		return keeper.Main()
-	case box.RunnerName:
-		return keeper.Runner(runner.Main)
 	case layer.CopierName:
 		return layer.Main()
 	case minder.Name:

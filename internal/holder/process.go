@@ -2,6 +2,7 @@ package holder
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -18,9 +19,9 @@ import (
 )
 
 // One thread passes a keystroke on without waking another, and a small
-// heap is most of what fifty holders cost. A lower GOGC would collect during
-// start-up, and the collector's own memory is more than that frees.
-var tuning = []string{"GOMAXPROCS=1", "GOGC=50"}
+// heap is most of what fifty holders cost. The first collections take 1 MB for
+// good, so GOGC puts them off until the heap is 3 MB, which holds a full scrollback.
+var tuning = []string{"GOMAXPROCS=1", "GOGC=75"}
 
 // Spawn starts a holder that has no session yet, and returns it with its
 // connection. If that closes before MethodStart, the holder exits. The caller
@@ -109,10 +110,18 @@ func Main() int {
 			h.listenAgain()
 		}
 	}()
+	rehearse()
 	// A holder lives while it has a run, or anyone who is still reading its end.
 	h.accept(conn)
 	h.work.Wait()
 	return 0
+}
+
+// rehearse has package json learn a start's types, which for a spare is while nobody waits.
+func rehearse() {
+	for _, v := range []any{Spec{}, State{}, Record{}, Note{}} {
+		_, _ = json.Marshal(v) // only its cache is of use
+	}
 }
 
 func (h *holder) accept(conn net.Conn) {

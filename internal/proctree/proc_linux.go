@@ -35,15 +35,17 @@ func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid)
 
 // readFile reads until the end or past limit bytes, in half the system calls
 // that os.ReadFile makes.
-func readFile(path string, limit int) ([]byte, error) {
+func readFile(path string, limit int) ([]byte, error) { return readInto(nil, path, limit) }
+
+// readInto is readFile that appends to b. Samples use their stack, since a holder keeps its garbage for long.
+func readInto(b []byte, path string, limit int) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	var b []byte
 	for len(b) < limit {
-		b = slices.Grow(b, 384)
+		b = slices.Grow(b, 128)
 		n, err := unix.Read(fd, b[len(b):cap(b)])
 		if n <= 0 {
 			return b, err
@@ -76,7 +78,7 @@ func numbers(words []string) []int {
 
 // stat reads everything about a process but its arguments.
 func stat(pid int) (proc, error) {
-	b, err := readFile(procPath(pid, "stat"), 4096)
+	b, err := readInto(make([]byte, 0, 512), procPath(pid, "stat"), 4096)
 	if errors.Is(err, unix.ENOENT) {
 		err = unix.ESRCH
 	}
@@ -86,7 +88,12 @@ func stat(pid int) (proc, error) {
 	// The name is in brackets, and may hold brackets and spaces of its own.
 	line := string(b)
 	left, right := strings.IndexByte(line, '('), strings.LastIndexByte(line, ')')
-	fields := strings.Fields(line[right+1:])
+	fields := make([]string, 0, 20)
+	for field := range strings.FieldsSeq(line[right+1:]) {
+		if fields = append(fields, field); len(fields) == 20 {
+			break
+		}
+	}
 	if left < 0 || right < left || len(fields) < 20 {
 		return proc{}, fmt.Errorf("cannot parse %s", procPath(pid, "stat"))
 	}
@@ -133,7 +140,7 @@ func childPIDs(p proc) []int {
 	}
 	var pids []int
 	for _, tid := range tids {
-		b, _ := readFile(procPath(p.PID, "task/"+strconv.Itoa(tid)+"/children"), 64<<20)
+		b, _ := readInto(make([]byte, 0, 256), procPath(p.PID, "task/"+strconv.Itoa(tid)+"/children"), 64<<20)
 		pids = append(pids, numbers(strings.Fields(string(b)))...)
 	}
 	return pids
