@@ -100,6 +100,7 @@ func (d *Dedup) join(h Handler, req *Request, content uint64) (*operation, error
 		d.load++
 		own := *req
 		req.Peer.work.Go(func() {
+			growStack(1) // a call that changes something goes deeper, as into a database
 			result, err := invoke(ctx, h, &own)
 			d.finish(key, op, outcome{result: result, err: err})
 		})

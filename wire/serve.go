@@ -184,20 +184,24 @@ func (p *Peer) startCall(c *inboundCall, timeout json.RawMessage) error {
 		c.batch.expect()
 	}
 	p.work.Go(func() {
-		growStack(0)
+		if c.IdempotencyKey == "" { // or its handler has a goroutine of its own
+			growStack(0)
+		}
 		p.serve(ctx, h, c)
 	})
 	return nil
 }
 
-// growStack has a new goroutine's stack grow while there is nothing on it to move.
-// Otherwise that happens twice, deep in the JSON decoder, at a third of a call's cost.
+// growStack has a new goroutine's stack grow by 4 KiB, and more times that, while there is nothing
+// on it to move. Otherwise that happens deep in the JSON decoder, at a third of a call's cost.
 //
 //go:noinline
-func growStack(i int) byte {
+func growStack(more int) byte {
 	var room [4 << 10]byte
-	room[i] = 1
-	return room[len(room)-1-i]
+	if more > 0 {
+		room[more] = growStack(more - 1)
+	}
+	return room[len(room)-1-more]
 }
 
 func (p *Peer) serve(ctx context.Context, h Handler, c *inboundCall) {
