@@ -12,3 +12,16 @@ func TestNewerOrdersReleasesThenBuilds(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPseudoVersionHasAStamp(t *testing.T) {
+	for module, want := range map[string]string{
+		"v0.0.0-20261225093000-abcdef123456":         "20261225093000",
+		"v0.2.1-0.20261225093000-abcdef123456+dirty": "20261225093000",
+		"v1.0.0-rc.1.0.20261225093000-abcdef123456":  "20261225093000",
+		"v1.0.0-rc.1": "", "v0.2.0": "", "(devel)": "", "": "",
+	} {
+		if got := stampOf(module); got != want {
+			t.Errorf("stampOf(%q) = %q, not %q", module, got, want)
+		}
+	}
+}
