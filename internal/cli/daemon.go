@@ -35,13 +35,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		return a.print(status, nil)
 	}
 	return group("daemon", "Manage the daemon, which starts by itself when needed",
-		a.local("run", "Run the daemon in the foreground", func(ctx context.Context, _ []string) error {
-			if err := launcher.Outside(); err != nil {
-				return err
-			}
-			launcher.KeepDescriptors()
-			return daemon.Run(ctx, a.home, func() { fmt.Fprintf(os.Stderr, "berth %s is serving %s\n", version.String(), plain(a.home.Dir)) })
-		}),
+		a.daemonRunCommand(),
 		a.stdioCommand(),
 		a.local("start", "Start the daemon, unless it is running", start),
 		a.local("status", "Say whether the daemon is running", func(ctx context.Context, _ []string) error {
@@ -65,6 +59,22 @@ func (a *app) daemonCommand() *cobra.Command {
 			return start(ctx, args)
 		}),
 	)
+}
+
+func (a *app) daemonRunCommand() *cobra.Command {
+	var systemd bool
+	cmd := a.local("run", "Run the daemon in the foreground", func(ctx context.Context, _ []string) error {
+		if err := launcher.Outside(); err != nil {
+			return err
+		}
+		launcher.KeepDescriptors()
+		if systemd {
+			return launcher.Serve(ctx, a.home, daemon.Run)
+		}
+		return daemon.Run(ctx, a.home, func() { fmt.Fprintf(os.Stderr, "berth %s is serving %s\n", version.String(), plain(a.home.Dir)) })
+	})
+	cmd.Flags().BoolVar(&systemd, "systemd", false, "run as the user unit berth.service, in place of any daemon that is not newer")
+	return cmd
 }
 
 func describeDaemon(d api.Daemon) string {

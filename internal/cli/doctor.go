@@ -43,7 +43,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			run  func(context.Context) (string, error)
 		}{
 			{"home", a.checkHome}, {"config", a.checkConfig}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
-			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", checkLogout},
+			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", a.checkLogout},
 			{"postgresql", a.checkPostgreSQL},
 		}
 		var findings []finding
@@ -156,15 +156,4 @@ func (a *app) checkPostgreSQL(ctx context.Context) (string, error) {
 		return "", caution("only plugins with a database need it; " + err.Error())
 	}
 	return detail, nil
-}
-
-func checkLogout(context.Context) (string, error) {
-	text, _ := os.ReadFile("/etc/systemd/logind.conf") // without it, nothing is killed
-	for line := range strings.Lines(string(text)) {
-		if strings.ReplaceAll(strings.TrimSpace(line), " ", "") == "KillUserProcesses=yes" {
-			return "", caution("logind kills a login's processes at logout; run loginctl enable-linger, " +
-				"and start the daemon with systemd-run --user --scope berth daemon start")
-		}
-	}
-	return "logind.conf does not kill a login's processes", nil
 }

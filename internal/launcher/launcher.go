@@ -44,7 +44,8 @@ func Connect(ctx context.Context, h home.Home) (*wire.Peer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startWait, wire.Errorf(api.CodeUnavailable,
 		"the daemon did not start; see %s, or try berth daemon restart", h.Log()))
 	defer cancel()
-	lock, err := takeTurn(ctx, h)
+	askSystemd(ctx, h)
+	lock, err := takeTurn(ctx, h, startLock)
 	if err != nil {
 		return nil, err
 	}
@@ -123,12 +124,15 @@ func dial(ctx context.Context, h home.Home) (*wire.Peer, wire.Hello, error) {
 	return nil, hello, err
 }
 
-// takeTurn keeps other commands from starting a daemon until the file is closed.
-func takeTurn(ctx context.Context, h home.Home) (*os.File, error) {
+// startLock is held by whoever is starting a daemon.
+const startLock = "start.lock"
+
+// takeTurn keeps other commands from taking the named lock until the file is closed.
+func takeTurn(ctx context.Context, h home.Home, name string) (*os.File, error) {
 	if err := h.Create(); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(h.Run("start.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(h.Run(name), os.O_RDWR|os.O_CREATE, 0o600)
 	for err == nil {
 		if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			return f, nil

@@ -30,9 +30,6 @@ func start(ctx context.Context, h home.Home) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(h.Log()); err == nil && info.Size() > maxLog {
-		_ = os.Rename(h.Log(), h.Log()+".old") // else it grows a little more
-	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return err
@@ -43,7 +40,7 @@ func start(ctx context.Context, h home.Home) error {
 		ExtraFiles: []*os.File{w}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	// A full disk must not stop the daemon that can free it.
-	if log, err := os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+	if log, err := openLog(h); err == nil {
 		defer log.Close()
 		cmd.Stderr = log
 	}
@@ -72,6 +69,13 @@ func start(ctx context.Context, h home.Home) error {
 		return wire.Errorf(result.Code, "%s", result.Message)
 	}
 	return nil
+}
+
+func openLog(h home.Home) (*os.File, error) {
+	if info, err := os.Stat(h.Log()); err == nil && info.Size() > maxLog {
+		_ = os.Rename(h.Log(), h.Log()+".old") // else it grows a little more
+	}
+	return os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
 // daemonEnv is the little that a daemon needs: who the user is, and where the home is.
