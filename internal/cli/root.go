@@ -40,6 +40,9 @@ func singly(commands ...func() *cobra.Command) (makers []maker) {
 	return makers
 }
 
+// Commands returns the whole tree of commands, for the man page and the completions.
+func Commands() *cobra.Command { return (&app{}).root() }
+
 // root returns the whole tree of commands.
 func (a *app) root() *cobra.Command { return a.rootFor(nil) }
 

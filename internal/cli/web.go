@@ -18,8 +18,8 @@ import (
 	"github.com/berth/berth/client"
 )
 
-const noConsole = "berth: this berth was built without the console, so it serves only the API. For the console, install Node.js,\n" +
-	"run make in berth's source folder, and then bin/berth daemon restart."
+const noConsole = "berth: this berth was built without the console, so it serves only the API. go install leaves it out.\n" +
+	"For the console, install berth from its archive or .deb, or run make in its source folder with Node.js; then run berth daemon restart."
 
 func (a *app) webCommand() *cobra.Command {
 	var (

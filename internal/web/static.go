@@ -46,7 +46,7 @@ func (s *server) static(w http.ResponseWriter, r *http.Request) {
 		page(w, http.StatusNotFound, "There is no such page", `<a href="/">Open the console</a>.`)
 	default:
 		page(w, http.StatusNotFound, "This berth was built without the console", "The API works here all the same. For the console, "+
-			"install Node.js, run <code>make</code> in berth's source folder, and then <code>bin/berth daemon restart</code>.")
+			"install berth from its archive or .deb, or run <code>make</code> in its source folder with Node.js; then run <code>berth daemon restart</code>.")
 	}
 }
 

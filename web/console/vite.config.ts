@@ -4,6 +4,9 @@ import { defineConfig } from 'vite';
 export default defineConfig({
   plugins: [react()],
   resolve: { alias: { '@berth/sdk': `${import.meta.dirname}/../sdk/src/index.ts` } },
-  // The content security policy allows no data: URLs.
-  build: { outDir: '../../internal/web/dist', assetsInlineLimit: 0 },
+  build: {
+    outDir: '../../internal/web/dist',
+    assetsInlineLimit: 0, // The content security policy allows no data: URLs.
+    license: { fileName: '.vite/licenses.json' }, // for make dist
+  },
 });

@@ -24,6 +24,7 @@ export default defineConfig({
   resolve: { alias: { '@berth/sdk': `${import.meta.dirname}/../sdk/src/index.ts` } },
   build: {
     outDir: 'dist/frame',
+    license: { fileName: '.vite/licenses.json' }, // for make dist
     cssCodeSplit: false,
     modulePreload: false,
     rolldownOptions: {
