@@ -184,7 +184,8 @@ func sandboxed(r *row, p *api.RunParams) bool {
 }
 
 // launch starts r's next run. The row that it commits first lets a new daemon
-// find the holder, should this one die before it commits the start.
+// find the holder, should this one die before it commits the start. That is a
+// draft, since no holder outlives a loss of power.
 func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environment, op *dispatch.Op) (api.Session, error) {
 	s.mu.Lock()
 	running := len(s.links)
@@ -194,7 +195,7 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 	}
 	spec.Run, spec.Size = r.Run+1, api.Size{Cols: r.Cols, Rows: r.Rows}
 	r.starting = true
-	err := s.db.Write(func(tx *store.Tx) error {
+	err := s.db.Draft(func(tx *store.Tx) error {
 		if err := r.claimName(tx); err != nil {
 			return err
 		}
@@ -206,8 +207,7 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 
 	defer s.launches.begin(r)()
 	l := s.newLink(r.ID, spec.Run)
-	confined := sandboxed(&r, p)
-	defer s.work.Go(func() { s.spare.refill(s.ctx, confined) })
+	defer s.spare.refill(s.ctx, &s.work, sandboxed(&r, p))
 	var c *child
 	var state holder.State
 	run := &Launch{Params: p, Dir: string(spec.Dir), Path: spec.Path, Argv: slices.Clone(r.Command), Env: env}
@@ -257,7 +257,7 @@ func (s *Service) complete(r row, l *Launch, spec *holder.Spec) error {
 	if reflect.DeepEqual(before, r.Session) {
 		return nil
 	}
-	return s.db.Write(r.save)
+	return s.db.Draft(r.save)
 }
 
 // start hands spec to a holder. It does not give up with its caller, since a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/internal/holder"
@@ -16,7 +17,7 @@ const (
 	// spareWait is how long the spare has to show that it is alive.
 	spareWait = time.Second
 	// refillDelay lets a launch's caller and program go first, before the next spare starts.
-	refillDelay = 3 * time.Millisecond
+	refillDelay = 2 * time.Millisecond
 	// sandboxRefillDelay is that after a launch in a sandbox, which has more processes to get going.
 	sandboxRefillDelay = 25 * time.Millisecond
 )
@@ -34,13 +35,6 @@ func (c *child) kill() {
 	_ = c.cmd.Wait()         // its status says nothing
 }
 
-// A spare is a holder started ahead of time, which saves a launch one process start.
-type spare struct {
-	mu      sync.Mutex
-	ready   *child
-	filling bool
-}
-
 func spawn(ctx context.Context) (*child, error) {
 	ctx, cancel := context.WithTimeout(ctx, spawnWait)
 	defer cancel()
@@ -51,49 +45,59 @@ func spawn(ctx context.Context) (*child, error) {
 	return &child{cmd, peer}, nil
 }
 
-func (p *spare) swap() *child {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c := p.ready
-	p.ready = nil
-	return c
+// A spare is a holder started ahead of time, which saves a launch one process start.
+type spare struct{ next atomic.Pointer[order] }
+
+// An order is for one holder, which may still be on its way.
+type order struct {
+	wanted chan struct{} // closed to have it start without delay
+	cancel func()        // gives up on one that is still starting
+	result chan *child   // nil if it did not start
 }
 
 // take returns a holder with no session: the spare, if it answers, or a new one.
 func (p *spare) take(ctx context.Context) (*child, error) {
-	if c := p.swap(); c != nil {
+	if o := p.next.Swap(nil); o != nil {
 		soon, cancel := context.WithTimeout(ctx, spareWait)
 		defer cancel()
-		if c.peer.Call(soon, holder.MethodWatch, nil, nil) == nil {
-			return c, nil
+		context.AfterFunc(soon, o.cancel)
+		close(o.wanted)
+		if c := <-o.result; c != nil {
+			if c.peer.Call(soon, holder.MethodWatch, nil, nil) == nil {
+				return c, nil
+			}
+			c.kill()
 		}
-		c.kill()
 	}
 	return spawn(ctx)
 }
 
-// refill starts a spare, unless there is one.
-func (p *spare) refill(ctx context.Context, sandboxed bool) {
-	p.mu.Lock()
-	needed := p.ready == nil && !p.filling
-	p.filling = p.filling || needed
-	p.mu.Unlock()
-	if !needed {
+// refill orders a spare, unless there is one.
+func (p *spare) refill(ctx context.Context, work *sync.WaitGroup, sandboxed bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	o := &order{wanted: make(chan struct{}), cancel: cancel, result: make(chan *child, 1)}
+	if !p.next.CompareAndSwap(nil, o) {
+		cancel()
 		return
 	}
+	delay := refillDelay
 	if sandboxed {
-		time.Sleep(sandboxRefillDelay)
-	} else {
-		time.Sleep(refillDelay)
+		delay = sandboxRefillDelay
 	}
-	c, _ := spawn(ctx) // the next launch reports what is wrong
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.ready, p.filling = c, false
+	work.Go(func() {
+		select {
+		case <-time.After(delay):
+		case <-o.wanted:
+		}
+		c, _ := spawn(ctx) // the next launch reports what is wrong
+		o.result <- c
+	})
 }
 
 func (p *spare) discard() {
-	if c := p.swap(); c != nil {
-		c.kill()
+	if o := p.next.Swap(nil); o != nil {
+		if c := <-o.result; c != nil {
+			c.kill()
+		}
 	}
 }

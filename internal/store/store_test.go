@@ -126,3 +126,40 @@ func TestCommitsAreDurable(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestOnlyADraftIsLeftUnsynced(t *testing.T) {
+	const normal, full = 1, 2
+	db := open(t, newPath(t), first)
+	defer db.Close()
+	var writers sync.WaitGroup
+	var want []int
+	for n := range 200 {
+		want = append(want, n)
+		writers.Go(func() {
+			write, level := db.Write, 0
+			if n%2 == 0 {
+				write = db.Draft
+			}
+			err := write(func(tx *store.Tx) (err error) {
+				level, _, err = store.One(tx, store.Value[int], "SELECT * FROM pragma_synchronous")
+				return errors.Join(err, insert(tx, n))
+			})
+			if err != nil || n%2 == 1 && level != full {
+				t.Errorf("write %d ran with synchronous = %d: %v", n, level, err)
+			}
+		})
+	}
+	writers.Wait()
+	expect(t, db, want...)
+
+	err := db.Draft(func(tx *store.Tx) error {
+		level, _, err := store.One(tx, store.Value[int], "SELECT * FROM pragma_synchronous")
+		if level != normal {
+			t.Errorf("a draft by itself ran with synchronous = %d", level)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

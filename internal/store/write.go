@@ -42,6 +42,7 @@ func (tx *Tx) rollBack() {
 
 type job struct {
 	change func(*Tx) error
+	draft  bool
 	tx     Tx
 	err    error
 	done   chan struct{}
@@ -50,8 +51,17 @@ type job struct {
 // Write runs change as a transaction, and returns once that is on disk. If
 // change fails, nothing of it stays. Other writes wait while change runs, so
 // it must not block, nor call Write.
-func (db *DB) Write(change func(*Tx) error) error {
-	j := &job{change: change, tx: Tx{pool: db.writer}, done: make(chan struct{})}
+func (db *DB) Write(change func(*Tx) error) error { return db.submit(&job{change: change}) }
+
+// Draft is Write without the wait for the disk. The change outlives this
+// process at once, and a loss of power only after the next Write that changes
+// something. It is for the hidden first steps of what such a Write completes.
+func (db *DB) Draft(change func(*Tx) error) error {
+	return db.submit(&job{change: change, draft: true})
+}
+
+func (db *DB) submit(j *job) error {
+	j.tx, j.done = Tx{pool: db.writer}, make(chan struct{})
 	select {
 	case db.jobs <- j:
 	case <-db.closing:
@@ -63,9 +73,16 @@ func (db *DB) Write(change func(*Tx) error) error {
 
 func (db *DB) commitLoop() {
 	defer close(db.closed)
-	for {
+	for drafting := false; ; {
 		select {
 		case first := <-db.jobs:
+			if first.draft != drafting {
+				if first.err = db.setDrafting(first.draft); first.err != nil {
+					close(first.done)
+					continue
+				}
+				drafting = first.draft
+			}
 			db.commit(first)
 		case <-db.closing:
 			return
@@ -73,13 +90,24 @@ func (db *DB) commitLoop() {
 	}
 }
 
-// commit runs first, and the jobs that are waiting by then, in one transaction.
+// setDrafting says whether commits leave the WAL unsynced. SQLite acts on this
+// pragma as it prepares it, so the statement is not kept.
+func (db *DB) setDrafting(drafting bool) error {
+	level := "FULL"
+	if drafting {
+		level = "NORMAL"
+	}
+	_, err := db.writer.db.Exec("PRAGMA synchronous = " + level)
+	return err
+}
+
+// commit runs first, and unless that is a draft the jobs that are waiting by then, in one transaction.
 func (db *DB) commit(first *job) {
 	batch := []*job{first}
 	_, err := db.writer.exec("BEGIN IMMEDIATE")
 	for i := 0; err == nil && i < len(batch); i++ {
 		err = db.run(batch[i])
-		if err == nil && len(batch) < maxBatch {
+		if err == nil && !first.draft && len(batch) < maxBatch {
 			select {
 			case next := <-db.jobs:
 				batch = append(batch, next)
