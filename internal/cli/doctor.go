@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/plugindb"
+	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
 
@@ -42,7 +43,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			name string
 			run  func(context.Context) (string, error)
 		}{
-			{"home", a.checkHome}, {"config", a.checkConfig}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
+			{"home", a.checkHome}, {"config", a.checkConfig}, {"database", a.checkDatabase}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
 			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", a.checkLogout},
 			{"postgresql", a.checkPostgreSQL},
 		}
@@ -86,6 +87,19 @@ func (a *app) checkConfig(context.Context) (string, error) {
 	}
 	_, err := config.Load(a.home.Config)
 	return a.home.Config, err
+}
+
+func (a *app) checkDatabase(ctx context.Context) (string, error) {
+	info, err := os.Stat(a.home.Database())
+	if os.IsNotExist(err) {
+		return "none yet", nil
+	} else if err != nil {
+		return "", err
+	}
+	if err = store.Check(ctx, a.home.Database()); err != nil && wire.CodeOf(err) != api.CodeStorageCorrupt {
+		return "", caution("not checked: " + err.Error())
+	}
+	return "whole, " + byteCount(float64(info.Size())), err
 }
 
 func (a *app) checkDaemon(ctx context.Context) (string, error) {

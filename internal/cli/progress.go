@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 )
 
-// A progress is a reader that shows on stderr how far it has come.
+// A progress is a reader, or a writer to nowhere, that shows on stderr how far it has come.
 type progress struct {
 	r     io.Reader
 	total int64 // 0 if it is not known
@@ -34,12 +34,18 @@ func (a *app) progress(r io.Reader, total int64) *progress {
 
 func (p *progress) Read(buf []byte) (int, error) {
 	n, err := p.r.Read(buf)
+	_, _ = p.Write(buf[:n])
+	return n, err
+}
+
+// Write counts buf, and never fails.
+func (p *progress) Write(buf []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.count += int64(n); p.shown && time.Since(p.drawn) > 100*time.Millisecond {
+	if p.count += int64(len(buf)); p.shown && time.Since(p.drawn) > 100*time.Millisecond {
 		p.draw(99)
 	}
-	return n, err
+	return len(buf), nil
 }
 
 // finish leaves a full bar, or after an error, a clear line.

@@ -119,7 +119,7 @@ func homeFolder(ctx context.Context) string {
 // runsThere reports whether a command works on its machine's files or processes, and not only through the daemon.
 func runsThere(cmd *cobra.Command) bool {
 	return slices.ContainsFunc([]string{
-		"daemon", "doctor", "version", "mcp", "paperclip", "plugin new", "sandbox cp", "attachment add", "fleet init", "fleet setup", "fleet join",
+		"daemon", "doctor", "backup", "restore", "version", "mcp", "paperclip", "plugin new", "sandbox cp", "attachment add", "fleet init", "fleet setup", "fleet join",
 	}, func(name string) bool { return strings.HasPrefix(cmd.CommandPath()+" ", "berth "+name+" ") })
 }
 

@@ -29,7 +29,7 @@ func (a *app) sections() []section {
 		{"Board:", []maker{a.boardCommands}},
 		{"Plugins:", singly(a.pluginCommand, a.environmentCommand, a.paperclipCommand)},
 		{"Other machines:", singly(a.hostCommand, a.fleetCommand)},
-		{"berth itself:", singly(a.webCommand, a.eventsCommand, a.daemonCommand, a.callCommand, a.doctorCommand, a.versionCommand)},
+		{"berth itself:", singly(a.webCommand, a.eventsCommand, a.daemonCommand, a.backupCommand, a.restoreCommand, a.callCommand, a.doctorCommand, a.versionCommand)},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/backup"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
@@ -117,6 +118,9 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 
 // openStore opens the database, on a full disk with space from the reserve.
 func openStore(h home.Home) (*store.DB, error) {
+	if err := backup.Needed(h); err != nil {
+		return nil, err
+	}
 	for {
 		db, err := store.Open(h.Database(), Schemas()...)
 		if wire.CodeOf(err) != api.CodeStorageFull || !h.SpendReserve() {

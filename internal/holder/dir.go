@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -82,6 +83,21 @@ func (d Dir) Save(record Record) error {
 		return err
 	}
 	return errors.Join(writeRecord(f, record), f.Close())
+}
+
+// Disown makes the records in a copy of a folder name no process, so that ending
+// the copy's session cannot end the original's.
+func (d Dir) Disown() error {
+	entries, err := os.ReadDir(string(d))
+	for _, e := range entries {
+		number, _ := strings.CutPrefix(e.Name(), "run-")
+		run, _ := strconv.Atoi(number) // other files give 0, which no run has
+		if record, _ := d.Record(run); record.Leader.PID != 0 {
+			record.Leader.Start, record.Holder.Start = "", ""
+			err = errors.Join(err, d.Save(record))
+		}
+	}
+	return err
 }
 
 func writeRecord(f *os.File, record Record) error {

@@ -52,6 +52,23 @@ func xdg(getenv func(string) string, variable, fallback string) (string, error) 
 // Database returns the path of the SQLite database.
 func (h Home) Database() string { return filepath.Join(h.Dir, "berth.db") }
 
+// Emptied reports whether the database has lost all its content. Only a daemon
+// that has opened it makes the reserve.
+func (h Home) Emptied() bool {
+	info, err := os.Stat(h.Database())
+	_, fresh := os.Stat(h.reserve())
+	return err == nil && info.Size() == 0 && fresh == nil
+}
+
+// RestoreMark returns the path of a file that exists while a restore moves the home's parts.
+func (h Home) RestoreMark() string { return filepath.Join(h.Dir, "restoring") }
+
+// Restoring reports whether the home is part old and part restored.
+func (h Home) Restoring() bool {
+	_, err := os.Stat(h.RestoreMark())
+	return err == nil
+}
+
 // Log returns the path of the daemon's and the holders' diagnostics.
 func (h Home) Log() string { return filepath.Join(h.Dir, "daemon.log") }
 

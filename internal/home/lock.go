@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The daemon's lock is a POSIX record lock, because the kernel names the
+// These are POSIX record locks, because the kernel names the
 // process that holds one: no pid is ever stored.
-const daemonLock = "daemon.lock"
+const daemonLock, backupLock = "daemon.lock", "backup.lock"
 
 // ErrLocked reports that a home has a daemon already.
 var ErrLocked = errors.New("a daemon is already running")
@@ -19,23 +19,40 @@ var ErrLocked = errors.New("a daemon is already running")
 // Lock makes this process the home's daemon until the file is closed. The
 // process must not call DaemonPID meanwhile, which would release the lock.
 func (h Home) Lock() (*os.File, error) {
-	f, err := os.OpenFile(h.Run(daemonLock), os.O_RDWR|os.O_CREATE, 0o600)
+	return h.lock(daemonLock, fmt.Errorf("%w for %s; see berth daemon status", ErrLocked, h.Dir))
+}
+
+// DaemonPID returns the pid of the process that holds the lock, or 0.
+func (h Home) DaemonPID() (int, error) { return h.locker(daemonLock) }
+
+// LockBackup makes this process the only one that backs the home up or restores it, until the file is closed.
+func (h Home) LockBackup() (*os.File, error) {
+	return h.lock(backupLock, fmt.Errorf("a backup or a restore of %s is under way; wait for it", h.Dir))
+}
+
+// BackingUp reports whether a backup may still need files that the database no longer refers to.
+func (h Home) BackingUp() bool {
+	pid, _ := h.locker(backupLock) // nobody holds a lock that cannot be opened
+	return pid != 0
+}
+
+func (h Home) lock(name string, taken error) (*os.File, error) {
+	f, err := os.OpenFile(h.Run(name), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	if err := unix.FcntlFlock(f.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
 		f.Close()
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-			return nil, fmt.Errorf("%w for %s; see berth daemon status", ErrLocked, h.Dir)
+			return nil, taken
 		}
 		return nil, fmt.Errorf("lock %s: %w", f.Name(), err)
 	}
 	return f, nil
 }
 
-// DaemonPID returns the pid of the process that holds the lock, or 0.
-func (h Home) DaemonPID() (int, error) {
-	f, err := os.Open(h.Run(daemonLock))
+func (h Home) locker(name string) (int, error) {
+	f, err := os.Open(h.Run(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {

@@ -200,3 +200,28 @@ func Stop(ctx context.Context, h home.Home) (stopped bool, err error) {
 		}
 	}
 }
+
+// Without runs do while the home has no daemon, and none can start. One that was running is started again.
+func Without(ctx context.Context, h home.Home, do func() error) (err error) {
+	turn, err := takeTurn(ctx, h, startLock)
+	if err != nil {
+		return err
+	}
+	stopped, err := Stop(ctx, h)
+	var lock *os.File
+	if err == nil {
+		lock, err = h.Lock()
+	}
+	if err == nil {
+		err = do()
+		lock.Close()
+	}
+	if turn.Close(); !stopped {
+		return err
+	}
+	peer, failed := Connect(ctx, h)
+	if failed == nil {
+		peer.Close()
+	}
+	return errors.Join(err, failed)
+}

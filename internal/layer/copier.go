@@ -21,30 +21,44 @@ func Copy(ctx context.Context, j Job) error {
 	if os.Geteuid() == 0 {
 		return j.run(ctx)
 	}
-	cmd := exec.CommandContext(ctx, "/proc/self/exe")
-	cmd.Args, cmd.Stderr, cmd.SysProcAttr = []string{CopierName}, os.Stderr, asOwner()
-	in, err := cmd.StdinPipe()
+	_, err := order{Copy: &j}.delegate(ctx, io.Discard)
+	return err
+}
+
+// An order is one thing for a copier to do.
+type order struct {
+	Copy *Job
+	Pack *Packing
+}
+
+var errNoCopier = errors.New("cannot start a copy in a user namespace")
+
+// delegate has a copier carry the order out, and passes what that packs to w.
+func (o order) delegate(ctx context.Context, w io.Writer) (result outcome, err error) {
+	answer, answering, err := os.Pipe()
 	if err != nil {
-		return err
+		return result, err
 	}
-	defer in.Close()
-	out, err := cmd.StdoutPipe()
+	defer answer.Close()
+	cmd := exec.CommandContext(ctx, "/proc/self/exe")
+	cmd.Args, cmd.SysProcAttr = []string{CopierName}, asOwner()
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, os.Stderr, []*os.File{answering}
+	in, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
-		return fmt.Errorf("cannot start a copy in a user namespace (%w); berth doctor says how to switch them on", err)
+	if answering.Close(); err != nil {
+		return result, fmt.Errorf("%w (%w); berth doctor says how to switch them on", errNoCopier, err)
 	}
-	var result outcome
-	if err = json.NewEncoder(in).Encode(j); err == nil {
-		err = json.NewDecoder(out).Decode(&result)
+	if err = json.NewEncoder(in).Encode(o); err == nil {
+		err = json.NewDecoder(answer).Decode(&result)
 	}
 	if err = cmp.Or(cmd.Wait(), err); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("the copy ended early: %w", err))
+		return result, cmp.Or(ctx.Err(), fmt.Errorf("the copy ended early: %w", err))
 	} else if result.Message != "" {
-		return result
+		return result, result
 	}
-	return nil
+	return result, nil
 }
 
 // An outcome is a copier's error, if it has a Message.
@@ -52,6 +66,7 @@ type outcome struct {
 	Message string
 	Errno   syscall.Errno
 	TooDeep bool
+	Shrunk  []string
 }
 
 func (o outcome) Error() string { return o.Message }
@@ -63,10 +78,10 @@ func (o outcome) Unwrap() error {
 	return o.Errno
 }
 
-// Main does the job on standard input. It gives up when that ends, as it does if its parent dies.
+// Main carries out the order on standard input. It gives up when that ends, as it does if its parent dies.
 func Main() int {
-	var j Job
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+	var o order
+	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return 1
 	}
 	go func() {
@@ -74,11 +89,17 @@ func Main() int {
 		os.Exit(1)
 	}()
 	var result outcome
-	if err := j.run(context.Background()); err != nil {
+	var err error
+	if o.Copy != nil {
+		err = o.Copy.run(context.Background())
+	} else {
+		result.Shrunk, err = o.Pack.run(context.Background(), os.Stdout)
+	}
+	if err != nil {
 		result.Message, result.TooDeep = err.Error(), errors.Is(err, ErrTooDeep)
 		errors.As(err, &result.Errno)
 	}
-	if json.NewEncoder(os.Stdout).Encode(result) != nil {
+	if json.NewEncoder(os.NewFile(3, "answer")).Encode(result) != nil {
 		return 1
 	}
 	return 0

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"strconv"
@@ -210,19 +211,30 @@ func (c *copier) exact() bool { return len(c.From) == 1 && !c.Host }
 
 // attributes copies user attributes. Those of the host's files may not fit another filesystem, and are then left out.
 func (c *copier) attributes(to, from int) error {
-	n, _ := unix.Flistxattr(from, c.attrs)
-	for name := range strings.SplitSeq(string(c.attrs[:max(n, 0)]), "\x00") {
-		marks := strings.HasPrefix(name, overlayAttr) && !strings.HasPrefix(name, nestedAttr)
-		if !strings.HasPrefix(name, "user.") || marks && !c.exact() {
+	for name, value := range userAttributes(from, c.attrs) {
+		if strings.HasPrefix(name, overlayAttr) && !strings.HasPrefix(name, nestedAttr) && !c.exact() {
 			continue
 		}
-		if n, err := unix.Fgetxattr(from, name, c.attrs); err == nil {
-			if err := unix.Fsetxattr(to, name, c.attrs[:n], 0); err != nil && !c.Host {
-				return err
-			}
+		if err := unix.Fsetxattr(to, name, value, 0); err != nil && !c.Host {
+			return err
 		}
 	}
 	return nil
+}
+
+// userAttributes reads a file's user attributes, each into buf.
+func userAttributes(fd int, buf []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		n, _ := unix.Flistxattr(fd, buf)
+		for name := range strings.SplitSeq(string(buf[:max(n, 0)]), "\x00") {
+			if !strings.HasPrefix(name, "user.") {
+				continue
+			}
+			if n, err := unix.Fgetxattr(fd, name, buf); err == nil && !yield(name, buf[:n]) {
+				return
+			}
+		}
+	}
 }
 
 // finish gives a new file the owner, mode and times of st. Nothing else writes the new tree, so its names are safe to use.

@@ -67,7 +67,7 @@ func (s *Server) Check(ctx context.Context) (err error) {
 	return err
 }
 
-func folder(h home.Home) string { return filepath.Join(h.Dir, "postgres") }
+func folder(h home.Home) string { return filepath.Join(h.Dir, Folder) }
 
 // reach checks that a URL leads to a server on which berth can do its work.
 func reach(ctx context.Context, url string) (*pgconn.Config, error) {

@@ -99,7 +99,7 @@ func (h *Service) admit(ctx context.Context, dir string, m plugin.Manifest, deci
 	if now := s.now(); err == nil && fallback != nil && s.Record().Runs() && now.status != api.PluginReady {
 		err = h.fallBack(s, fallback, now.failure)
 	}
-	discardOldPackages(s.Record())
+	h.discardOldPackages(s.Record())
 	if err != nil {
 		return api.Plugin{}, err
 	}
@@ -145,7 +145,7 @@ func (h *Service) sweep() {
 	owned := map[string]bool{}
 	for _, s := range h.slots() {
 		owned[s.Record().UUID] = true
-		discardOldPackages(s.Record())
+		h.discardOldPackages(s.Record())
 	}
 	entries, _ := os.ReadDir(h.root()) // there may be none
 	for _, e := range entries {
@@ -155,7 +155,10 @@ func (h *Service) sweep() {
 	}
 }
 
-func discardOldPackages(r *Record) {
+func (h *Service) discardOldPackages(r *Record) {
+	if h.Home.BackingUp() { // the next daemon takes them
+		return
+	}
 	entries, _ := os.ReadDir(r.Home) // a missing folder fails the worker's start
 	for _, e := range entries {
 		if strings.HasPrefix(e.Name(), packagePrefix) && e.Name() != r.Package {

@@ -181,7 +181,7 @@ func (s *Service) sweepLayers() error {
 		return found || s.shared.held[id] > 0
 	})
 	s.shared.mu.Unlock()
-	if err != nil || len(entries) == 0 {
+	if err != nil || len(entries) == 0 || s.home.BackingUp() { // a later sweep takes them
 		return err
 	}
 	s.shared.sweeping.Lock()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/berth/berth/api"
@@ -17,18 +18,23 @@ type Schema struct {
 // migrate applies the steps that are missing, all or none. The database's
 // user_version is the number of steps applied over all schemas, so it rises
 // with every release that changes the format.
-func (db *DB) migrate(schemas []Schema) error {
+func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 	want := 0
 	for _, s := range schemas {
 		want += len(s.Steps)
 	}
 	have, _, err := One(db.writer, Value[int], "PRAGMA user_version")
-	if err != nil || have == want {
+	if err != nil {
 		return err
 	}
 	if have > want {
 		return wire.Errorf(api.CodeStorageNewer,
 			"%s was written by a newer berth (format %d; this one reads up to %d) and was left as it is; upgrade berth", db.path, have, want)
+	}
+	if have == want {
+		return db.watch(ctx)
+	} else if err := check(ctx, db.reader.db, db.path, quickCheck); err != nil {
+		return err
 	}
 	if _, err := db.writer.exec("PRAGMA journal_mode = WAL"); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -27,11 +28,16 @@ type DB struct {
 	jobs    chan *job
 	closing chan struct{}
 	closed  chan struct{}
+
+	damage    atomic.Pointer[wire.Error] // once it is set, nothing more is written
+	unchecked atomic.Bool                // the search for damage has not ended
+	checking  sync.WaitGroup
+	giveUp    context.CancelFunc // ends the check
 }
 
 // Open opens or creates the database at path, and brings each schema up to
 // date. It changes nothing in a database that is damaged, or that a newer
-// berth wrote.
+// berth wrote. A large one is searched for damage while it is already in use.
 func Open(path string, schemas ...Schema) (*DB, error) {
 	// SQLite gives its side files the mode of this one.
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
@@ -52,16 +58,18 @@ func Open(path string, schemas ...Schema) (*DB, error) {
 func open(path, vfs string, schemas []Schema) (*DB, error) {
 	db := &DB{
 		path:    path,
-		writer:  newPool(path, vfs, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)"),
+		writer:  newPool(path, vfs, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)", "journal_size_limit(16777216)"),
 		reader:  newPool(path, vfs, 4, "query_only(1)", "temp_store(MEMORY)"),
 		jobs:    make(chan *job),
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
 	}
 	go db.commitLoop()
-	if err := db.migrate(schemas); err != nil {
+	ctx, cancel := context.WithCancel(context.Background())
+	db.giveUp = cancel
+	if err := db.explain(db.migrate(ctx, schemas)); err != nil {
 		db.Close()
-		return nil, db.explain(err)
+		return nil, err
 	}
 	return db, nil
 }
@@ -70,20 +78,33 @@ func open(path, vfs string, schemas []Schema) (*DB, error) {
 func (db *DB) Close() error {
 	close(db.closing)
 	<-db.closed
+	db.giveUp()
+	db.checking.Wait()
+	if db.damage.Load() != nil || db.unchecked.Load() {
+		defer holdOpen(db.path).Close()
+	}
 	return errors.Join(db.reader.db.Close(), db.writer.db.Close())
 }
 
-// explain gives a storage failure its code and its way out.
+// explain gives a storage failure its code and its way out, and takes note of damage.
 func (db *DB) explain(err error) error {
+	err = explain(db.path, err)
+	if coded, ok := errors.AsType[*wire.Error](err); ok && errors.Is(err, errDamaged) {
+		db.damage.CompareAndSwap(nil, coded)
+	}
+	return err
+}
+
+func explain(path string, err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return err
 	}
 	switch code := failure.Code(); {
 	case code&0xff == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR_SHMSIZE:
-		return wire.Errorf(api.CodeStorageFull, "the disk that holds %s is full; free some space, for example with berth prune", db.path)
+		return wire.Errorf(api.CodeStorageFull, "the disk that holds %s is full; free some space, for example with berth prune", path)
 	case code&0xff == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
-		return wire.Errorf(api.CodeStorageCorrupt, "%s is damaged (%v) and was left as it is; restore it, or move it away to start afresh", db.path, failure)
+		return Damaged(path, failure.Error())
 	}
 	return err
 }
@@ -117,6 +138,9 @@ func All[T any](q Querier, read func(Scan) (T, error), query string, args ...any
 		}
 		all = append(all, v)
 	}
+	if db, ok := q.(*DB); ok {
+		return all, db.explain(rows.Err())
+	}
 	return all, rows.Err()
 }
 
@@ -142,15 +166,19 @@ type pool struct {
 }
 
 func newPool(path, vfs string, size int, pragmas ...string) *pool {
-	options := url.Values{"vfs": {vfs}, "_pragma": append(pragmas, "busy_timeout(5000)")}
+	db := connect(path, url.Values{"vfs": {vfs}, "_pragma": append(pragmas, "busy_timeout(5000)")})
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return &pool{db: db}
+}
+
+func connect(path string, options url.Values) *sql.DB {
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		panic(fmt.Sprintf("store: the sqlite driver is not linked: %v", err))
 	}
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return &pool{db: db}
+	return db
 }
 
 func (p *pool) prepare(query string) (*sql.Stmt, error) {

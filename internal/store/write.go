@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/api"
 	"github.com/berth/berth/wire"
 )
 
@@ -61,6 +62,9 @@ func (db *DB) Draft(change func(*Tx) error) error {
 }
 
 func (db *DB) submit(j *job) error {
+	if damage := db.damage.Load(); damage != nil {
+		return damage
+	}
 	j.tx, j.done = Tx{pool: db.writer}, make(chan struct{})
 	select {
 	case db.jobs <- j:
@@ -130,8 +134,9 @@ func (db *DB) commit(first *job) {
 			j.tx.rollBack()
 		}
 		_, _ = db.writer.exec("ROLLBACK") // fails where SQLite has rolled back by itself
-		// On a full disk, this lets the next commit reuse the WAL's space.
-		_, _ = db.writer.exec("PRAGMA wal_checkpoint(PASSIVE)")
+		if wire.CodeOf(db.explain(err)) == api.CodeStorageFull {
+			_, _ = db.writer.exec("PRAGMA wal_checkpoint(PASSIVE)") // so that the next commit reuses the WAL's space
+		}
 	}
 	for _, j := range batch {
 		if err != nil {
