@@ -92,8 +92,9 @@ type Seat struct {
 	Session     api.Session // as it is before that
 	Source      string      // the folder that it was launched from
 	Workspace   *string     // nil for a new one, which the session holds
-	TaskID      string
 	OutputStart int64
+	// Assign queues the task and returns its id. It commits with the seat, since only that leads to a task that must be withdrawn.
+	Assign func(*store.Tx) (string, error)
 }
 
 // Seat records a run's session. That comes before its program starts, so that even its first call is the agent's.
@@ -121,12 +122,16 @@ func (b *Board) Seat(j Job, seat Seat) error {
 		} else if _, err := workspaceKind().update(s, *workspace, func(w *api.ExecutionWorkspace) error { w.ProjectID = project; return nil }); err != nil {
 			return err
 		}
+		task, err := seat.Assign(s.tx)
+		if err != nil {
+			return err
+		}
 		run.SessionID, run.SessionRun, run.ExecutionWorkspaceID = &session.ID, session.Run+1, workspace
-		run.TaskID, run.Output = &seat.TaskID, api.Span{From: seat.OutputStart}
+		run.TaskID, run.Output = &task, api.Span{From: seat.OutputStart}
 		if err := s.saveRun(run, "agent.run.updated"); err != nil || j.Issue == nil {
 			return err
 		}
-		_, err := issueKind().update(s, j.Issue.ID, func(i *api.Issue) error { i.ExecutionWorkspaceID = workspace; return nil })
+		_, err = issueKind().update(s, j.Issue.ID, func(i *api.Issue) error { i.ExecutionWorkspaceID = workspace; return nil })
 		return err
 	})
 	return err

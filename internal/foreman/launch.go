@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
 
@@ -166,12 +167,10 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 	if l.Session.Agent != "" {
 		seat.OutputStart = progress.Said
 	}
-	if err == nil {
-		seat.TaskID, err = s.mail.Assign(*l.Session, task)
-	}
 	if err != nil {
 		return err
 	}
+	seat.Assign = func(tx *store.Tx) (string, error) { return s.mail.Assign(tx, *l.Session, task) }
 	return s.board.Seat(job.Job, seat)
 }
 

@@ -99,21 +99,24 @@ type change struct {
 
 // write runs do as a change.
 func (s *Service) write(actor string, do func(*change) error) error {
-	return s.db.Write(func(tx *store.Tx) error {
-		before := s.ledger.Get(tx)
-		c := &change{view: view{q: tx, ledger: before}, s: s, tx: tx, now: time.Now().UnixMilli(), actor: actor}
-		if err := do(c); err != nil {
-			return cmp.Or(c.err, err) // a failed read also finds nothing
-		}
-		c.flush()
-		if c.ledger != before {
-			s.ledger.Set(tx, c.ledger)
-		}
-		if rung := c.rung; len(rung) > 0 {
-			tx.After(func() { s.waits.ring(rung...) })
-		}
-		return c.err
-	})
+	return s.db.Write(func(tx *store.Tx) error { return s.writeIn(tx, actor, do) })
+}
+
+// writeIn is write as a part of tx.
+func (s *Service) writeIn(tx *store.Tx, actor string, do func(*change) error) error {
+	before := s.ledger.Get(tx)
+	c := &change{view: view{q: tx, ledger: before}, s: s, tx: tx, now: time.Now().UnixMilli(), actor: actor}
+	if err := do(c); err != nil {
+		return cmp.Or(c.err, err) // a failed read also finds nothing
+	}
+	c.flush()
+	if c.ledger != before {
+		s.ledger.Set(tx, c.ledger)
+	}
+	if rung := c.rung; len(rung) > 0 {
+		tx.After(func() { s.waits.ring(rung...) })
+	}
+	return c.err
 }
 
 func (c *change) check(err error) { c.err = cmp.Or(c.err, err) }

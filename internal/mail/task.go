@@ -7,6 +7,7 @@ import (
 	"cmp"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
 )
 
 var taskmaster = party{api.Taskmaster, api.Taskmaster}
@@ -14,10 +15,10 @@ var taskmaster = party{api.Taskmaster, api.Taskmaster}
 const taskTimeoutMs = 365 * 24 * 60 * 60 * 1000 // a run takes as long as it takes
 
 // Assign queues a request for a session that is about to start, in place of any undelivered task, and returns its id.
-func (s *Service) Assign(to api.Session, task api.Content) (id string, err error) {
+func (s *Service) Assign(tx *store.Tx, to api.Session, task api.Content) (id string, err error) {
 	draft := message{kind: api.Request, from: taskmaster, timeout: taskTimeoutMs}
 	draft.setBody(task)
-	err = s.write(taskmaster.id, func(c *change) error {
+	err = s.writeIn(tx, taskmaster.id, func(c *change) error {
 		c.withdrawTasks(to.ID)
 		sent, err := c.post(draft, []party{{to.ID, to.Name}}, "")
 		if err == nil {
