@@ -47,6 +47,7 @@ func TestFullDisk(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, smallDisk){
 		"launch": fullDiskRefusesALaunch, "gap": fullDiskLeavesAGap, "lossless": fullDiskPausesALosslessSession,
 		"end": sessionsEndOnAFullDisk, "removal": removalOnAFullDisk, "flood": removalOfAFlood,
+		"events": eventsWaitForRoom,
 	} {
 		dir := filepath.Join(os.Getenv(variable), name)
 		if os.Mkdir(dir, 0o700) != nil || syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m") != nil {
@@ -164,6 +165,22 @@ func sessionsEndOnAFullDisk(t *testing.T, d smallDisk) {
 	d.free()
 	berthtest.Eventually(t, "both ends to be recorded", func() bool { return strings.Count(d.Run("events"), "session.ended") == 2 })
 	check()
+}
+
+// The session does nothing more that would bring them along.
+func eventsWaitForRoom(t *testing.T, d smallDisk) {
+	id := strings.TrimSpace(d.Run("run", "-d", "--trace", "--", "sh", "-c", "read x; sleep $((600+1))"))
+	d.fill()
+	d.Run("keys", id, "Enter")
+	berthtest.Eventually(t, "the holder to note the process", func() bool {
+		journal, _ := os.ReadFile(filepath.Join(d.Home, "sessions", id, "journal.0"))
+		return strings.Contains(string(journal), `"601"`)
+	})
+	if strings.Contains(d.Run("events", "--json"), `"601"`) {
+		t.Fatal("the disk had room for the event")
+	}
+	d.free()
+	berthtest.Eventually(t, "its event", func() bool { return strings.Contains(d.Run("events", "--json"), `"601"`) })
 }
 
 // The way out that a full disk's error names must work on a full disk.

@@ -108,6 +108,7 @@ func (s *Service) launched(ctx context.Context, op *dispatch.Op) (session api.Se
 
 // Started returns a session if one of its runs did start, whatever became of the daemon that launched it.
 func (s *Service) Started(ctx context.Context, id string, run int) (session api.Session, found bool, err error) {
+	var began bool
 	if l := s.link(id); l != nil { // until it is known whether it started
 		_, release, err := l.connection(ctx)
 		if err != nil {
@@ -115,10 +116,15 @@ func (s *Service) Started(ctx context.Context, id string, run int) (session api.
 		} else if release != nil {
 			release()
 		}
+		record, _ := l.result()
+		began = l.run == run && (release != nil || record.Leader.PID != 0)
 	}
 	r, found, err := loadRow(s.db, id)
 	if found && r.Run >= run || err != nil {
 		return s.current(r).Session, true, err
+	} else if found && began { // the caller must not start it again
+		return session, false, wire.Errorf(api.CodeUnavailable,
+			"session %s has started, but that cannot be recorded yet, as on a full disk; see %s, and try again", r.Name, s.home.Log())
 	}
 	return s.endOfRun(id, run) // it may have been removed since
 }
@@ -216,7 +222,11 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 	}
 	run.done()
 	if err == nil {
-		if r, err = s.apply(l, report{Record: state.Record, op: op}); err != nil {
+		// The program may have acted by now, and a retry would have it act again. That is worth some of the reserve.
+		for again := true; again; again = wire.CodeOf(err) == api.CodeStorageFull && s.home.SpendReserve() {
+			r, err = s.apply(l, report{Record: state.Record, op: op})
+		}
+		if err != nil {
 			// What cannot be recorded must not run.
 			_ = c.peer.Call(s.ctx, api.SessionStop.Name, api.StopParams{Signal: "KILL"}, nil)
 		}

@@ -225,20 +225,38 @@ func (s *Service) dial(ctx context.Context, id string, reached func(pid int)) (*
 
 // watch applies each state that the holder publishes, and returns the last.
 func (s *Service) watch(l *link, peer *wire.Peer) (holder.Record, error) {
-	for seen := int64(0); ; {
-		var state holder.State
-		if err := peer.Call(s.ctx, holder.MethodWatch, holder.Watch{Seen: seen}, &state); err != nil || state.Exit != nil {
+	var state holder.State
+	for first, failed := true, false; ; first = false {
+		if err := s.nextState(peer, &state, failed); err != nil || state.Exit != nil {
 			return state.Record, err
 		}
 		err := s.applyState(l, state)
-		if seen == 0 {
+		if first {
 			l.update(func() { l.peer = peer })
 		}
-		if err != nil { // the next state includes this one, and so does the end
-			slog.Warn("cannot commit a session's state", "session", l.id, "error", err)
+		if err != nil && !failed {
+			slog.Warn("cannot commit a session's state; will keep trying", "session", l.id, "error", err)
 		}
-		seen = state.Seq
+		failed = err != nil
 	}
+}
+
+// nextState waits for the state after one, and replaces it. If that is to be tried again, it waits only until then.
+func (s *Service) nextState(peer *wire.Peer, state *holder.State, retry bool) error {
+	ctx := s.ctx
+	if retry {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, commitRetry)
+		defer cancel()
+	}
+	var next holder.State
+	err := peer.Call(ctx, holder.MethodWatch, holder.Watch{Seen: state.Seq}, &next)
+	if err == nil {
+		*state = next
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil
+	}
+	return err
 }
 
 // pause waits, and reports whether the service is still open.
