@@ -212,10 +212,10 @@ func (r *rig) view(ctx context.Context, d time.Duration, args ...string) []byte 
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(syscall.SIGKILL) }) // it may be gone
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() > 0 {
-		if !slices.ContainsFunc([]string{"does not answer", " is full"}, func(cause string) bool { return strings.Contains(stderr.String(), cause) }) {
+		if !strings.Contains(stderr.String(), "does not answer") { // as a frozen client concludes of its own pause
 			r.t.Errorf("%q gave up: %s", args, &stderr)
 		}
-		r.add("followers that met a full disk or no answer", 1)
+		r.add("followers that had no answer", 1)
 	}
 	pause(ctx, retryPause)
 	return stdout.Bytes()

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/wire"
 )
 
 // MaxPacket is the most bytes that a carrier is given at once.
@@ -95,7 +96,7 @@ func (s *Service) Register(via string, c Carrier) { s.carriers[via] = c }
 func (s *Service) Start() error {
 	var links []*link
 	// As a write, so that each Post is either counted here or finds the links.
-	err := s.db.Write(func(tx *store.Tx) (err error) {
+	load := func(tx *store.Tx) (err error) {
 		if s.home, _, err = store.One(tx, store.Value[string], "SELECT id FROM home_id"); err != nil {
 			return err
 		}
@@ -117,7 +118,12 @@ func (s *Service) Start() error {
 			}
 		})
 		return err
-	})
+	}
+	err := s.db.Write(load)
+	// It takes no space, but fails with any write that shares its commit. The daemon is what can free a full disk.
+	for try := 0; try < 100 && wire.CodeOf(err) == api.CodeStorageFull; try++ {
+		err = s.db.Write(load)
+	}
 	if err == nil {
 		s.work.Go(s.visitHosts)
 	}

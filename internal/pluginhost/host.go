@@ -3,6 +3,7 @@ package pluginhost
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -94,7 +95,9 @@ func (h *Service) Start() error {
 	h.sweep()
 	for _, f := range h.features {
 		if f.start != nil {
-			if err := f.start(); err != nil {
+			if err := f.start(); wire.CodeOf(err) == api.CodeStorageFull { // the daemon is what can free the disk
+				slog.Warn("cannot record what the last daemon left unfinished for plugins", "error", err)
+			} else if err != nil {
 				return err
 			}
 		}
