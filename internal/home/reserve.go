@@ -38,6 +38,12 @@ func (h Home) FillReserve() error {
 	return err
 }
 
+// Full reports whether the disk has next to no space left.
+func (h Home) Full() bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(h.Dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < reserveSize
+}
+
 // SpendReserve frees a part of the reserve, and reports whether there was any.
 func (h Home) SpendReserve() bool {
 	info, err := os.Stat(h.reserve())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -53,6 +54,21 @@ func TestACrashLoopSpendsItsBudgetThoughEachStartSucceeds(t *testing.T) {
 		g.ok(g.restartNow(t.Context(), api.PluginChangeParams{Plugin: "p"}))
 		time.Sleep(time.Hour)
 		g.equal(len(g.allRuns()), 22)
+	})
+}
+
+func TestAFullDiskSpendsNoneOfTheBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, freed := newCoreRig(t, nil), time.Now().Add(10*time.Minute)
+		g.spawn = func(ctx context.Context, r *Record) (*process, error) {
+			if time.Now().Before(freed) {
+				return nil, syscall.ENOSPC
+			}
+			return g.fakeSpawn(ctx, r)
+		}
+		g.equal(g.add().Status, api.PluginFailed)
+		time.Sleep(time.Until(freed) + 2*fullDiskRetry)
+		g.equal(g.shown().Status, api.PluginReady)
 	})
 }
 

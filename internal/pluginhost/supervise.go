@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -20,6 +21,9 @@ import (
 // maxRestarts is the budget: how often a failed worker starts again. Only a run
 // that lasts for timing.steady restores it.
 const maxRestarts = 10
+
+// fullDiskRetry is how often a worker that fails on a full disk starts again, at no cost to its budget.
+const fullDiskRetry = 2 * time.Second
 
 type timing struct {
 	initialize, shutdown, exit, terminate time.Duration // how long each step may take
@@ -111,7 +115,7 @@ func (h *Service) announce(s *slot) {
 func (h *Service) supervise(ctx context.Context, s *slot) {
 	for restarts, spent := 0, 0; ctx.Err() == nil; restarts, spent = restarts+1, spent+1 {
 		h.setState(s, state{status: api.PluginStarting, restarts: restarts})
-		began := time.Now()
+		began, full := time.Now(), h.Home.Full()
 		err := h.run(ctx, s, restarts)
 		if ctx.Err() != nil {
 			return
@@ -122,7 +126,10 @@ func (h *Service) supervise(ctx context.Context, s *slot) {
 		failed := state{status: api.PluginFailed, failure: clip(err.Error(), maxFailure), restarts: restarts}
 		delay := min(h.timing.firstRetry<<spent, h.timing.lastRetry)
 		delay -= rand.N(delay / 4)
-		if spent >= maxRestarts {
+		if full || h.Home.Full() || errors.Is(err, syscall.ENOSPC) { // it may be no fault of the plugin's, and passes
+			spent, delay = spent-1, fullDiskRetry
+			failed.retryAt = new(time.Now().Add(delay).UTC())
+		} else if spent >= maxRestarts {
 			failed.failure += fmt.Sprintf("; after %d restarts it stays down until berth plugin restart %s%s", spent, s.Record().ID, s.skipAdvice())
 		} else if !errors.Is(err, errRefused) {
 			failed.retryAt = new(time.Now().Add(delay).UTC())
