@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary dist web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web bench docs clean
+.PHONY: build binary dist web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web fuzz bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -70,6 +70,12 @@ test-paperclip: binary
 # Ten minutes of faults under load. SOAK='-length 1m -kills 20 -seed 7' changes that.
 soak:
 	cd soak && CGO_ENABLED=0 go test -timeout 0 -length 10m $(SOAK)
+
+# Every fuzz target in turn. What one finds is written to its testdata/fuzz, and is a test from then on.
+FUZZTIME := 5m
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test ./$${file%/*} -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; done
 
 bin/golangci-lint: tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
