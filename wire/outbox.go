@@ -147,6 +147,13 @@ func (o *outbox) watch() <-chan struct{} {
 	return o.progress
 }
 
+// full reports whether waitRoom would block.
+func (o *outbox) full() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.queue.size >= highWater
+}
+
 // waitRoom blocks while the backlog is large, or until stop is closed. All who
 // wait go ahead together, so a busy sender cannot starve another.
 func (o *outbox) waitRoom(stop <-chan struct{}) {

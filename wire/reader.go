@@ -25,7 +25,23 @@ type Reader struct {
 	owed   int   // consumed, and not yet given back as credit
 	err    error // what follows buf; nil while the stream is open
 	closed bool
+
+	taker   TryWriter // set while PassTo waits
+	passing bool      // the read loop is in taker
+	passed  int64     // what taker has taken since PassTo last looked
 }
+
+// A TryWriter is a writer that can also be asked not to wait.
+type TryWriter interface {
+	io.Writer
+	// TryWrite writes as much of p as it can without blocking, and returns how
+	// much that is. It leaves a failure for Write to report.
+	TryWrite(p []byte) int
+}
+
+// maxPassed is the largest piece that the read loop offers to a TryWriter. Larger
+// ones are better gathered, and would hold up the connection's other work.
+const maxPassed = 1 << 10
 
 // Inbound returns the stream that the other side opened with that id, or nil.
 // A stream that was opened before a call or a response is found by whoever
@@ -130,7 +146,7 @@ func (r *Reader) Read(p []byte) (n int, err error) {
 	}
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
-	b, err := r.peek()
+	b, _, err := r.peek(nil)
 	if err != nil {
 		return 0, err
 	}
@@ -141,12 +157,19 @@ func (r *Reader) Read(p []byte) (n int, err error) {
 
 // WriteTo copies the stream to w straight from its buffer, and returns nil after
 // a clean end. The writer gets credit only for what w has taken.
-func (r *Reader) WriteTo(w io.Writer) (total int64, err error) {
+func (r *Reader) WriteTo(w io.Writer) (total int64, err error) { return r.copy(w, nil) }
+
+// PassTo is WriteTo for a stream whose latency counts. A small piece with
+// nothing ahead of it goes to TryWrite as it arrives, and wakes no goroutine.
+// Calls to w never overlap, and none outlasts PassTo.
+func (r *Reader) PassTo(w TryWriter) (total int64, err error) { return r.copy(w, w) }
+
+func (r *Reader) copy(w io.Writer, taker TryWriter) (total int64, err error) {
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
 	for {
-		b, err := r.peek()
-		if err == io.EOF { //nolint:errorlint // only the bare value is a clean end
+		b, passed, err := r.peek(taker)
+		if total += passed; err == io.EOF { //nolint:errorlint // only the bare value is a clean end
 			return total, nil
 		} else if err != nil {
 			return total, err
@@ -177,30 +200,37 @@ func (r *Reader) Close() error {
 	return nil
 }
 
-// peek waits for bytes, which stay valid until they are consumed.
-func (r *Reader) peek() ([]byte, error) {
+// peek waits for bytes, which stay valid until they are consumed. Meanwhile
+// taker, unless it is nil, may be passed some.
+func (r *Reader) peek(taker TryWriter) (_ []byte, passed int64, _ error) {
 	r.mu.Lock()
-	for r.buf.size == 0 && r.err == nil {
+	r.taker = taker
+	for r.buf.size == 0 && r.err == nil || r.passing {
 		r.ready.Wait()
 	}
+	passed, r.passed, r.taker = r.passed, 0, nil
 	if r.buf.size > 0 {
 		defer r.mu.Unlock()
-		return r.buf.front(), nil
+		return r.buf.front(), passed, nil
 	}
 	err := r.err
 	r.mu.Unlock()
 	r.forget()
-	return nil, err
+	return nil, passed, err
 }
 
-// consume drops n peeked bytes, and gives credit a quarter of a window at a time.
+// consume drops n peeked bytes.
 func (r *Reader) consume(n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed {
-		return
+	if !r.closed {
+		r.buf.discard(n)
+		r.repay(n)
 	}
-	r.buf.discard(n)
+}
+
+// repay gives credit back, a quarter of a window at a time. The caller holds mu.
+func (r *Reader) repay(n int) {
 	if r.owed += n; r.err != nil || r.owed < max(r.peer.limits.Window/4, 1) {
 		return
 	}
@@ -234,10 +264,21 @@ func (r *Reader) admit(n uint32) {
 
 func (r *Reader) deliver(b []byte) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
+	if taker := r.taker; taker != nil && r.err == nil && r.buf.size == 0 && len(b) <= maxPassed {
+		r.passing = true
+		r.mu.Unlock()
+		n := taker.TryWrite(b)
+		r.mu.Lock()
+		r.passing, r.passed = false, r.passed+int64(n)
+		r.repay(n)
+		if b = b[n:]; len(b) == 0 && r.err == nil {
+			return
+		}
+	}
 	if r.err == nil {
 		r.buf.write(b)
 	}
-	r.mu.Unlock()
 	r.ready.Signal()
 }
 

@@ -40,18 +40,7 @@ func directWriter(conn io.Writer) func([]byte) int {
 	if raw == nil {
 		return nil
 	}
-	var buf []byte
-	var n int
-	attempt := func(fd uintptr) bool {
-		n, _ = rawio.Write(fd, buf)
-		return true
-	}
-	return func(b []byte) int {
-		buf, n = b, 0
-		_ = raw.Write(attempt)
-		buf = nil
-		return n
-	}
+	return rawio.NewWriter(raw).TryWrite
 }
 
 // awaitHangUp is for a connection that has reached EOF. It blocks until either

@@ -103,7 +103,7 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 	defer func() { <-w.turn }()
 	for {
 		w.peer.out.waitRoom(w.ctx.Done())
-		sent, err := w.send(p[n:])
+		sent, err := w.send(p[n:], 1)
 		if n += sent; err != nil || n == len(p) {
 			return n, err
 		}
@@ -116,15 +116,31 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 	}
 }
 
-// send sends as much of p as one frame and the credit allow.
-func (w *Writer) send(p []byte) (int, error) {
+// TryWrite sends all of p, or nothing if that would mean waiting: for credit,
+// the connection or another Write. It returns how much it sent.
+func (w *Writer) TryWrite(p []byte) int {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	default:
+		return 0
+	}
+	if w.peer.out.full() {
+		return 0
+	}
+	n, _ := w.send(p, len(p)) // Write reports it
+	return n
+}
+
+// send sends as much of p as one frame and the credit allow, unless that is less than least.
+func (w *Writer) send(p []byte, least int) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ctx.Err() != nil {
 		return 0, context.Cause(w.ctx)
 	}
 	n := min(len(p), w.credit, maxPayload)
-	if n == 0 {
+	if n == 0 || n < least {
 		return 0, nil
 	}
 	h := header(frameData, w.id, n)
