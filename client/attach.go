@@ -92,14 +92,14 @@ func (a *Attachment) open(ctx context.Context, peer *wire.Peer) (err error) {
 
 // Copy writes the session's output until its run is over or the viewer
 // detaches. For a terminal that is a repaint, live output, and bytes that leave
-// the viewer's terminal clean; stderr is not used. For a lossless piped session
-// it acknowledges what the writers have taken.
+// the viewer's terminal clean; stderr is not used, and an echo is quicker if
+// stdout is a [wire.TryWriter]. For a lossless piped session it acknowledges
+// what the writers have taken.
 func (a *Attachment) Copy(ctx context.Context, stdout, stderr io.Writer) error {
 	if a.resumer != nil && a.Session.Mode == api.TTY {
 		return a.follow(ctx, stdout)
 	} else if a.streams.Stderr == nil {
-		at := &position{w: stdout, opts: &LogOptions{}}
-		return at.copy(ctx, a.peer.Inbound(a.streams.Stdout.Stream))
+		return showing(stdout).copy(ctx, a.peer.Inbound(a.streams.Stdout.Stream))
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

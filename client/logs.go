@@ -63,8 +63,15 @@ func (c *Client) logs(ctx context.Context, w io.Writer, p api.LogsParams, opts *
 type position struct {
 	api.AckParams
 	w    io.Writer
+	try  wire.TryWriter // w, if it shows a terminal and can do so at once
 	peer *wire.Peer
 	opts *LogOptions
+}
+
+// showing returns the position of a viewer that writes to w.
+func showing(w io.Writer) *position {
+	try, _ := w.(wire.TryWriter)
+	return &position{w: w, try: try, opts: &LogOptions{}}
 }
 
 func (at *position) Write(p []byte) (int, error) {
@@ -79,6 +86,15 @@ func (at *position) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// TryWrite is for [wire.Reader.PassTo].
+func (at *position) TryWrite(p []byte) (n int) {
+	if at.try != nil {
+		n = at.try.TryWrite(p)
+		at.Offset += int64(n)
+	}
+	return n
+}
+
 func (at *position) copy(ctx context.Context, r *wire.Reader) error {
 	if r == nil {
 		return wire.Errorf(wire.CodeStreamFailed, "the daemon named a stream that it has not opened")
@@ -89,7 +105,7 @@ func (at *position) copy(ctx context.Context, r *wire.Reader) error {
 	if err := at.confirm(ctx); err != nil {
 		return err
 	}
-	if _, err := io.Copy(at, r); err != nil {
+	if _, err := r.PassTo(at); err != nil {
 		return err
 	}
 	return at.confirm(ctx)

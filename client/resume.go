@@ -198,7 +198,7 @@ func (a *Attachment) follow(ctx context.Context, w io.Writer) (err error) {
 	defer context.AfterFunc(r.life, cancel)()
 	defer r.input.fail(wire.Errorf(wire.CodeCanceled, "the session takes no more input"))
 	show := func() error {
-		at := &position{w: w, opts: &LogOptions{}}
+		at := showing(w)
 		err := at.copy(ctx, r.out)
 		r.Shown += at.Offset
 		return err

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -182,7 +181,7 @@ func (s *Service) join(caller, peer *wire.Peer, o object) error {
 func splice(to *wire.Writer, from *wire.Reader) {
 	defer from.Close()
 	defer context.AfterFunc(to.Context(), func() { from.Close() })()
-	if _, err := io.Copy(to, from); err != nil {
+	if _, err := from.PassTo(to); err != nil {
 		to.Fail(err)
 	}
 	to.Close()

@@ -48,7 +48,8 @@ func (h *holder) attach(peer *wire.Peer, p api.AttachParams) (a api.Attachment, 
 	}
 	if a.Typed = typed; err == nil && in != nil {
 		h.work.Go(func() {
-			if err := h.relayInput(in, v, t); idle != nil && wire.CodeOf(err) == wire.CodeClosed {
+			typist := &typist{h: h, in: in, viewer: v, ticket: t}
+			if err := typist.relay(); idle != nil && wire.CodeOf(err) == wire.CodeClosed {
 				idle.Fail(err)
 			} else if idle != nil {
 				idle.Close()
@@ -141,7 +142,7 @@ func (h *holder) lead(v *viewer) {
 // it was. The caller holds mu.
 func (h *holder) fit() {
 	sizer, v := h.leaders()
-	if v == nil || h.state.Exit != nil {
+	if v == nil || h.final {
 		return
 	}
 	var host *vt.Host
@@ -180,7 +181,7 @@ func (h *holder) show(p []byte) {
 	h.reply(replies)
 	if len(view) > 0 {
 		for _, v := range h.viewers {
-			v.push(view)
+			v.show(h.term, view)
 		}
 	}
 }
@@ -221,7 +222,7 @@ func (h *holder) resize(_ context.Context, p api.ResizeParams) (api.Empty, error
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.state.Exit != nil {
+	if h.final {
 		return api.Empty{}, errEnded()
 	}
 	h.setSize(p.Size, nil)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/berth/berth/internal/bell"
 	"github.com/berth/berth/internal/outlog"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/rawio"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/vt"
 	"github.com/berth/berth/wire"
@@ -53,11 +53,11 @@ type holder struct {
 	record   *os.File
 	journal  *outlog.Writer
 	tree     tree
-	gate     *gate     // nil outside a sandbox
-	stdin    *os.File  // the terminal's master, or a pipe
-	slave    *os.File  // the program's end of the terminal; nil when piped
-	input    io.Writer // writes stdin
-	outputs  []*output // by Stream
+	gate     *gate         // nil outside a sandbox
+	stdin    *os.File      // the terminal's master, or a pipe
+	slave    *os.File      // the program's end of the terminal; nil when piped
+	input    *rawio.Writer // writes stdin
+	outputs  []*output     // by Stream
 	pumps    sync.WaitGroup
 	turn     chan struct{} // held while writing to stdin
 	written  atomic.Int64  // bytes written to stdin
@@ -71,6 +71,7 @@ type holder struct {
 	state     State
 	stopping  bool
 	term      *vt.Terminal // nil when piped
+	final     bool         // term has been saved, and must not change
 	viewers   []*viewer    // the one that attached or typed last is last
 	viewerID  int
 	tickets   []*ticket // the one that was used last is last
@@ -254,17 +255,17 @@ func (h *holder) finish() {
 	h.moved.Ring()
 	h.pumps.Wait()
 	h.stdin.Close()
+	var screen sync.WaitGroup
+	screen.Go(h.saveScreen) // while the disk takes the log
 	for _, o := range h.outputs {
 		o.src.Close()
 		h.warn("sync its log", o.log.Close())
 	}
 	h.warn("sync its journal", h.journal.Close())
+	screen.Wait()
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.term != nil {
-		h.warn("save the screen", h.spec.Dir.saveScreen(h.spec.Run, h.term.Snapshot()))
-	}
 	h.state.Exit = exit
 	for s, o := range h.outputs {
 		h.state.Marks[s].End = o.end
@@ -280,6 +281,18 @@ func (h *holder) finish() {
 	for _, v := range h.viewers {
 		v.leave(h.term)
 	}
+}
+
+// saveScreen saves the last screen, whose size is then final.
+func (h *holder) saveScreen() {
+	if h.term == nil {
+		return
+	}
+	h.mu.Lock()
+	h.final = true
+	snapshot := h.term.Snapshot()
+	h.mu.Unlock()
+	h.warn("save the screen", h.spec.Dir.saveScreen(h.spec.Run, snapshot))
 }
 
 func (h *holder) watch(ctx context.Context, p Watch) (state State, err error) {

@@ -3,7 +3,6 @@ package holder
 import (
 	"bytes"
 	"context"
-	"io"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -208,44 +207,6 @@ func (h *holder) sendReplies() {
 		// An error means that nobody is left to answer.
 		_ = h.withTurn(context.Background(), func() error { return h.write(answers) })
 	}
-}
-
-// relayInput passes what a viewer sends to the program. v is nil for a piped
-// session or a raw viewer, whose stream's clean end is the end of the input.
-func (h *holder) relayInput(in *wire.Reader, v *viewer, t *ticket) error {
-	defer in.Close()
-	if t != nil {
-		defer h.release(t, in)
-	}
-	_, err := io.Copy(writerFunc(func(p []byte) error {
-		return h.withTurn(context.Background(), func() error {
-			if t != nil && !h.take(t, in, len(p)) {
-				return errReplaced
-			}
-			if v == nil || keys.Typed(p) {
-				h.mu.Lock()
-				h.markInput()
-				if v != nil {
-					h.lead(v)
-				}
-				h.mu.Unlock()
-			}
-			return h.write(p)
-		})
-	}), in)
-	if err == nil && v == nil {
-		h.endInput()
-	}
-	return err
-}
-
-type writerFunc func([]byte) error
-
-func (f writerFunc) Write(p []byte) (int, error) {
-	if err := f(p); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }
 
 // ErrPiped is the error for asking a piped session for its terminal.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -18,8 +18,9 @@ import (
 
 const (
 	readSize = 64 << 10
-	// maxEcho is the most output that is taken for the echo of a key.
-	maxEcho = 256
+	// A terminal's flood, in pieces over maxEcho, is logged logBatch at a time
+	// for as long as the next piece is already there.
+	maxEcho, logBatch = 256, 32 << 10
 	// losslessWindow is how far a lossless program may get ahead of its reader.
 	losslessWindow = 1 << 20
 	// drainLimit bounds the last read. It is more than a terminal or a pipe
@@ -34,7 +35,8 @@ const (
 // An output carries one stream from the program to its log.
 type output struct {
 	src      *os.File
-	log      *outlog.Writer // the pump's alone
+	raw      syscall.RawConn // of src; the pump's alone
+	log      *outlog.Writer  // the pump's alone
 	draining atomic.Bool
 	end      int64 // the log's end; guarded by the holder's mu
 }
@@ -54,11 +56,14 @@ func (o *output) drain() {
 func (o *output) read(src *rawio.Reader, buf []byte) int {
 	n, err := src.Read(buf)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = control(o.src, func(fd int) error { // whatever stops it is the end
-			n, err = rawio.Read(uintptr(fd), buf)
-			return err
-		})
+		return o.ready(buf)
 	}
+	return n
+}
+
+// ready returns what can be read without waiting.
+func (o *output) ready(buf []byte) (n int) {
+	_ = o.raw.Control(func(fd uintptr) { n, _ = rawio.Read(fd, buf) }) // whatever stops it, there is nothing
 	return n
 }
 
@@ -84,11 +89,8 @@ func (h *holder) startPumps() {
 // pump shows and logs each piece of output.
 func (h *holder) pump(s Stream) {
 	o := h.outputs[s]
-	raw, err := o.src.SyscallConn()
-	if err != nil {
-		return
-	}
-	src, buf := rawio.NewReader(raw), make([]byte, readSize)
+	o.raw, _ = o.src.SyscallConn() // it fails only for a nil file
+	src, buf := rawio.NewReader(o.raw), make([]byte, readSize)
 	for drained := 0; drained < drainLimit; {
 		if h.spec.Lossless {
 			h.awaitReader(s)
@@ -97,17 +99,11 @@ func (h *holder) pump(s Stream) {
 		if n == 0 {
 			return
 		}
+		if h.term != nil {
+			n = h.showFlood(o, buf, n)
+		}
 		if o.draining.Load() {
 			drained += n
-		}
-		if h.term != nil {
-			h.mu.Lock()
-			h.show(buf[:n])
-			watched := len(h.viewers) > 0
-			h.mu.Unlock()
-			if watched && n <= maxEcho {
-				runtime.Gosched() // it reaches the viewers while it is being logged
-			}
 		}
 		h.store(o, buf[:n])
 		h.tree.Touch()
@@ -118,6 +114,21 @@ func (h *holder) pump(s Stream) {
 		h.mu.Unlock()
 		h.moved.Ring()
 	}
+}
+
+// showFlood shows buf[:n] and, in a flood, the pieces that are ready behind it.
+// It returns how much of buf that has filled.
+func (h *holder) showFlood(o *output, buf []byte, n int) (filled int) {
+	for n > 0 {
+		h.mu.Lock()
+		h.show(buf[filled : filled+n])
+		h.mu.Unlock()
+		if filled += n; n <= maxEcho || filled >= logBatch || h.spec.Lossless {
+			break
+		}
+		n = o.ready(buf[filled:])
+	}
+	return filled
 }
 
 // awaitReader holds a lossless program back while its reader is a window behind.

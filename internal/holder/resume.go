@@ -56,16 +56,6 @@ func (h *holder) redeem(r *api.Resume, in *wire.Reader) (_ *ticket, typed *int64
 	return t, new(t.typed), nil
 }
 
-// take counts n bytes from in, unless another stream has taken its place.
-func (h *holder) take(t *ticket, in *wire.Reader, n int) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if t.in == in {
-		t.typed += int64(n)
-	}
-	return t.in == in
-}
-
 // release notes that in is over.
 func (h *holder) release(t *ticket, in *wire.Reader) {
 	h.mu.Lock()

@@ -33,6 +33,7 @@ type viewer struct {
 	view    api.View
 	backlog []byte
 	since   time.Time // when the backlog began
+	sending bool      // stream has what came before the backlog, or pauses after it
 	stale   bool      // it needs a repaint, and gets nothing until then
 	titles  int       // how many saved titles it has been sent
 	skewed  bool      // it has been shown output that was laid out for another size
@@ -49,6 +50,22 @@ func (v *viewer) signal() {
 	case v.wake <- struct{}{}:
 	default:
 	}
+}
+
+// show passes on what term has just been fed. An echo with nothing ahead of it
+// goes at once, without waking stream. It never blocks.
+func (v *viewer) show(term *vt.Terminal, p []byte) {
+	if behind := v.sending || len(v.backlog) > 0 || v.stale || v.left; behind || len(p) >= floodSize || v.out.TryWrite(p) == 0 {
+		v.push(p)
+		return
+	}
+	v.taken(term, p)
+}
+
+// taken notes that p, which brings the viewer up to term, is on its way.
+func (v *viewer) taken(term *vt.Terminal, p []byte) {
+	v.titles = term.SavedTitles()
+	v.remember(p)
 }
 
 // push queues output. It never blocks.
@@ -152,13 +169,10 @@ func (h *holder) stream(v *viewer) {
 		case <-gone:
 			return
 		}
-		if cap(sent) > minBacklog && len(sent) < floodSize {
-			sent = nil // the flood that needed it is over
-		}
 		h.mu.Lock()
 		next, last := v.take(h.term, sent), v.left
-		v.titles = h.term.SavedTitles()
-		v.remember(next)
+		v.sending = true
+		v.taken(h.term, next)
 		h.mu.Unlock()
 		if _, err := v.out.Write(next); err != nil || last {
 			Finish(v.out, err)
@@ -167,5 +181,10 @@ func (h *holder) stream(v *viewer) {
 		if sent = next; len(sent) >= floodSize {
 			time.Sleep(floodPause)
 		}
+		h.mu.Lock()
+		if v.sending = false; len(v.backlog) == 0 && max(cap(sent), cap(v.backlog)) > minBacklog {
+			sent, v.backlog = nil, nil // the flood that needed them is over
+		}
+		h.mu.Unlock()
 	}
 }

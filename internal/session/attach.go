@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -147,7 +146,7 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 func splice(to *wire.Writer, from *wire.Reader) error {
 	defer from.Close()
 	defer context.AfterFunc(to.Context(), func() { from.Close() })()
-	_, err := io.Copy(to, from)
+	_, err := from.PassTo(to)
 	holder.Finish(to, err)
 	return err
 }

@@ -2,7 +2,6 @@ package tty
 
 import (
 	"io"
-	"maps"
 	"os"
 	"runtime"
 	"sync"
@@ -88,6 +87,14 @@ func (c *Console) Close() {
 // Write shows p.
 func (c *Console) Write(p []byte) (int, error) { return c.out.Write(p) }
 
+// TryWrite shows as much of p as the terminal takes at once, and returns how much that is.
+func (c *Console) TryWrite(p []byte) int {
+	if out, ok := c.out.(*lockedWriter); ok {
+		return out.TryWrite(p)
+	}
+	return 0
+}
+
 // Reported is closed once the terminal has answered the probe, or cannot.
 func (c *Console) Reported() <-chan struct{} { return c.reported }
 
@@ -99,7 +106,6 @@ func (c *Console) Report() Report {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	report, _ := c.input.Report()
-	report.Colors, report.Modes = maps.Clone(report.Colors), maps.Clone(report.Modes)
 	return report
 }
 
@@ -150,7 +156,7 @@ func (c *Console) pass(filter func() (forward []byte, detach bool)) (holding boo
 	defer c.sendMu.Unlock()
 	c.mu.Lock()
 	forward, detach := filter()
-	_, complete := c.input.Report()
+	complete := c.input.answers.complete
 	holding = c.input.Holding()
 	c.mu.Unlock()
 	if complete {

@@ -1,12 +1,13 @@
 package tty
 
 import (
-	"io"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/berth/berth/internal/rawio"
 )
 
 // reopen opens f's pseudo-terminal again, non-blocking, or returns nil. Setting
@@ -27,11 +28,19 @@ func reopen(f *os.File, flag int) syscall.RawConn {
 // A lockedWriter keeps writes from overlapping.
 type lockedWriter struct {
 	mu sync.Mutex
-	w  io.Writer
+	w  *rawio.Writer
 }
 
 func (l *lockedWriter) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.w.Write(p)
+}
+
+func (l *lockedWriter) TryWrite(p []byte) int {
+	if !l.mu.TryLock() {
+		return 0
+	}
+	defer l.mu.Unlock()
+	return l.w.TryWrite(p)
 }

@@ -1,0 +1,73 @@
+package e2e
+
+// Keys and echoes take a shorter way than pastes and floods, until something is full.
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/wire"
+)
+
+func TestKeysThatFillTheTerminalArriveOnce(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	startScript(b, `stty raw -echo; mkfifo go; echo ready; read line <go; exec cat >input`)
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	conn, err := net.Dial("unix", berthtest.JSON[api.Daemon](b, "daemon", "status").Socket)
+	must(err)
+	peer := wire.NewPeer(conn, nil)
+	defer peer.Close()
+	_, err = peer.Handshake(t.Context())
+	must(err)
+
+	// The second viewer takes over from the first, and sends what the holder has not taken.
+	keys := linesCounting(1, 20_000) + "."
+	for _, again := range []bool{false, true} {
+		input, err := peer.Open(nil)
+		must(err)
+		var at api.Attachment
+		p := api.AttachParams{Session: "s", Input: new(input.ID()), Resume: &api.Resume{Key: strings.Repeat("k", 26), Again: again}}
+		must(peer.Call(t.Context(), api.SessionAttach.Name, p, &at))
+		if again && (*at.Typed == 0 || int(*at.Typed) == len(keys)) {
+			t.Fatalf("the holder has taken %d bytes of %d, want a part", *at.Typed, len(keys))
+		}
+		for piece := range slices.Chunk([]byte(keys[*at.Typed:]), 999) {
+			_, err := input.Write(piece)
+			must(err)
+			must(peer.Call(t.Context(), api.SessionScreen.Name, api.ScreenParams{Session: "s"}, nil)) // so that each goes alone
+		}
+	}
+	must(os.WriteFile(filepath.Join(b.Dir, "go"), []byte("\n"), 0o600))
+	if got := recorded(t, b, "."); got != keys {
+		t.Errorf("the program got %d bytes that are not the %d typed", len(got), len(keys))
+	}
+}
+
+func TestEchoesThatFillTheTerminalArriveOnce(t *testing.T) {
+	t.Parallel()
+	const lines = 20_000 // more than a terminal holds, and less than a viewer may fall behind
+	b := berthtest.New(t)
+	startScript(b, `stty -echo -opost; echo ready; read n; i=0; while [ $i -lt $n ]; do i=$((i+1)); echo $i; done; echo done; read line`)
+	u := attachReady(b, berthtest.Window{})
+	resume := u.Stall()
+	b.Run("type", "s", strconv.Itoa(lines), "--enter")
+	b.Run("wait", "s", "--for", "done")
+	resume()
+	berthtest.Eventually(t, "the last line", func() bool { return strings.HasSuffix(u.Received(), "done\n") })
+	if !strings.HasSuffix(u.Received(), linesCounting(1, lines)+"done\n") {
+		t.Error("the terminal did not get each line once, in order")
+	}
+}
