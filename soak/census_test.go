@@ -162,11 +162,14 @@ func (r *rig) dismantle(empty census) {
 	for _, s := range r.sessions {
 		r.Run("rm", "--force", s.id)
 	}
-	for _, pattern := range []string{"sessions/*", "sandboxes/*", "worktrees/*/*"} {
-		if left, _ := filepath.Glob(filepath.Join(r.Home, pattern)); len(left) > 0 {
-			r.t.Errorf("leaked folders: %v", left)
-		}
-	}
 	r.Run("daemon", "stop")
+	left, _ := filepath.Glob(filepath.Join(r.Work("plain"), ".git/worktrees/*"))
+	for _, pattern := range []string{"sessions/*", "sandboxes/*", "worktrees/*", "plugins/.*", "run/*-*-*"} {
+		found, _ := filepath.Glob(filepath.Join(r.Home, pattern))
+		left = append(left, found...)
+	}
+	if len(left) > 0 {
+		r.t.Errorf("leaked files: %v", left)
+	}
 	r.await(100*time.Millisecond, func() string { return strings.Join(processCensus().leaks(empty), "\n") })
 }

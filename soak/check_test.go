@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -118,6 +119,8 @@ func (c *checker) checkMail() {
 	}
 }
 
+var noRoom = regexp.MustCompile(`(?is)could not start.*(is full|no space left)`)
+
 // checkRuns wants one run of each issue, which did its work once, or could not start on a full disk.
 func (c *checker) checkRuns() {
 	for _, t := range c.tasks {
@@ -125,7 +128,7 @@ func (c *checker) checkRuns() {
 		c.once(len(do(c.rig, api.RunList, api.RunListParams{IssueID: t.issue})), "run of issue %s", t.issue)
 		starts, tasks := bytes.Count(c.read(dir, run.ID+".starts"), []byte("\n")), c.inbox(dir, run.ID+".inbox")
 		if run.Status != api.RunSucceeded {
-			if why := *cmp.Or(run.Error, new("")); !t.metFullDisk || !strings.Contains(why, "could not start") || starts > 1 {
+			if why := *cmp.Or(run.Error, new("")); !t.metFullDisk || !noRoom.MatchString(why) || starts > 1 {
 				c.find("run %s is %s after %d starts: %s", run.ID, run.Status, starts, why)
 			}
 			continue
