@@ -30,7 +30,7 @@ type pipes struct {
 
 func newPipes(output io.Reader, notes *transcript) *pipes {
 	p := &pipes{lines: bufio.NewScanner(output), notes: notes}
-	p.lines.Buffer(nil, maxLine)
+	p.lines.Buffer(nil, maxLine+len("\n"))
 	return p
 }
 
@@ -60,7 +60,7 @@ func (p *pipes) listen(hear func(line []byte) error) error {
 				return err
 			}
 		case stray == maxStray:
-			return fmt.Errorf("it prints %.80q, which is not its protocol; check its command and --agent", line)
+			return fmt.Errorf("after %d such lines it prints %.80q, which is not its protocol; check its command and --agent", maxStray, line)
 		default:
 			stray++
 			p.notes.stray(string(line))
