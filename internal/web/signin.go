@@ -85,7 +85,7 @@ func (a *attempts) add(address string) error {
 		a.byHost[host]++
 		return nil
 	}
-	err := wire.Errorf(wire.CodeLimit, "too many wrong links, cookies or tokens; berth web makes a new one, which works at once")
+	err := wire.Errorf(wire.CodeLimit, "too many wrong links, cookies or tokens: the limit is %d a minute; berth web makes a new one, which works at once", api.MaxFailedSignIns)
 	err.Retryable, err.RetryAfter = true, time.Until(a.until)
 	return err
 }
