@@ -186,7 +186,7 @@ func (h *Service) listFolder(ctx context.Context, c *Call, p plugin.FolderListPa
 	var walk func(root *os.Root, name string) error
 	walk = func(root *os.Root, name string) error {
 		names, err := namesIn(root, name)
-		list.Truncated = list.Truncated || len(names) == maxScanned
+		list.Truncated = list.Truncated || len(names) > maxScanned
 		for _, base := range names {
 			path := filepath.Join(name, base)
 			info, err := root.Stat(path)
@@ -218,14 +218,14 @@ func (h *Service) listFolder(ctx context.Context, c *Call, p plugin.FolderListPa
 	return list, err
 }
 
-// namesIn returns the first maxScanned names in a directory, sorted.
+// namesIn returns the names in a directory, sorted. It stops at one more than maxScanned.
 func namesIn(root *os.Root, name string) ([]string, error) {
 	dir, err := openDir(root, name)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
-	names, err := dir.Readdirnames(maxScanned)
+	names, err := dir.Readdirnames(maxScanned + 1)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
