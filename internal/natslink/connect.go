@@ -72,7 +72,7 @@ func Connect(urls, node, credential string, more ...nats.Option) (*nats.Conn, er
 	var warned time.Time
 	options = append(options,
 		nats.Name("berth "+node), nats.CustomInboxPrefix(strings.TrimSuffix(inboxPrefix+node, ".")), nats.IgnoreDiscoveredServers(),
-		nats.Timeout(patience), nats.FlusherTimeout(patience), nats.ReconnectOnFlusherError(), nats.PingInterval(5*time.Second),
+		nats.SetCustomDialer(dialer{}), nats.Timeout(patience), nats.FlusherTimeout(patience), nats.ReconnectOnFlusherError(), nats.PingInterval(5*time.Second),
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1), // what is lost is sent again from its source
 		nats.ReconnectWait(250*time.Millisecond), nats.ReconnectJitter(250*time.Millisecond, 250*time.Millisecond),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {

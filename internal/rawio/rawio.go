@@ -100,7 +100,7 @@ func uninterrupted(call func(int, []byte) (int, error), fd uintptr, p []byte) (i
 	}
 }
 
-// is tests a system call's own error, for which errors.Is would cost a keystroke 2%.
+// is tests a system call's own error, more cheaply than errors.Is does.
 func is(err error, errno syscall.Errno) bool {
 	got, _ := err.(syscall.Errno) //nolint:errorlint // nothing has wrapped it
 	return got == errno
