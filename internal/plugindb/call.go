@@ -30,7 +30,7 @@ var errTooLarge = plugin.Errorf(plugin.CodeInvalidParams, "the result is over %d
 // Query runs one SELECT, which can change nothing, and returns an object for each row.
 func (db *DB) Query(ctx context.Context, scope Scope, p plugin.SQLParams) (all []json.RawMessage, err error) {
 	err = db.call(ctx, scope, p, "READ ONLY", []string{"SELECT", "WITH"}, func(_ context.Context, _ *pgconn.PgConn, result *pgconn.ResultReader) error {
-		for size := 0; result.NextRow(); {
+		for size := len("["); result.NextRow(); {
 			row := []byte{'{'}
 			for i, field := range result.FieldDescriptions() {
 				if i > 0 {
