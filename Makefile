@@ -8,7 +8,7 @@ DIST := internal/web/dist
 LOCKED := $(if $(shell command -v flock),flock $(DIST))
 PACKAGES := web/node_modules/.package-lock.json
 
-.PHONY: build binary dist web node test test-go test-race test-web test-paperclip soak lint lint-go lint-web fuzz bench docs clean
+.PHONY: build binary dist web node test test-go test-race test-web test-paperclip limits soak lint lint-go lint-web fuzz bench docs clean
 
 build:
 ifeq ($(shell command -v npm),)
@@ -66,6 +66,11 @@ test-web: build $(PACKAGES)
 # It installs 1.4 GB, so make test leaves it out.
 test-paperclip: binary
 	./e2e/paperclip/run.sh $(abspath $(OUT))
+
+# Every probe of docs/limits.md, with those that take much work or wait for minutes. make test runs the quick ones.
+limits: build $(PACKAGES)
+	BERTH_TEST_BINARY=$(abspath $(OUT)) CGO_ENABLED=0 go test -count 1 -timeout 45m -parallel 48 ./e2e/limits -all
+	cd web && BERTH_TEST_LIMITS=1 BERTH_TEST_BINARY=$(abspath $(OUT)) npx --no vitest run limits.test
 
 # Ten minutes of faults under load. SOAK='-length 1m -kills 20 -seed 7' changes that.
 soak:

@@ -1,0 +1,139 @@
+package limits
+
+// The rows that have no probe here.
+
+// inTypeScript has the rows whose probes are in TypeScript, by the file. They read the page too.
+var inTypeScript = map[string][]string{
+	"web/e2e/limits.test.ts": {
+		"sessions in a section",
+		"tiles in the grid",
+		"suggested commands, and folders",
+		"open forms in Needs you",
+		"what waits for you in the sidebar",
+		"cards in a column, and entries in a thread beside the pending ones",
+		"rows in a tab of the company",
+		"an agent's or a routine's runs",
+		"a folder's entries at first",
+		"a download",
+		"a paste in the page",
+		"sessions of one Kernel at once, until their streams close",
+	},
+	"web/sdk/test/limits.test.ts": {
+		"a session's stored results of keyed calls",
+		"keyed handlers in progress",
+		"a Client's stream window",
+		"a Client's wait for a handshake, or for a check of its connection",
+	},
+}
+
+// elsewhere has the rows that other tests try: on a simulated clock, in a browser, or with parts that only their own package can reach.
+var elsewhere = map[string]otherTest{
+	"a viewer's backlog": {"e2e/attach_viewers_test.go", "TestStalledViewer", "flood = 12 << 20"},
+
+	"messages that one mail.chains looks through":    {"internal/mail/overview_test.go", "TestALongChainBoundsAPagesWorkAndHidesNoOther", "api.MaxChainScan/len(crowd) + 1"},
+	"the messages that a chain's summary counts":     {"internal/mail/overview_test.go", "TestALongChainBoundsAPagesWorkAndHidesNoOther", "got.Messages != api.MaxChainDigest"},
+	"a handover without evidence or acknowledgement": {"internal/mail/mail_test.go", "TestAStuckRecipientStarvesNobody", "pass(5 * time.Minute)"},
+	"a complete message's content":                   {"internal/mail/mail_test.go", "TestRetentionBlanksContentAndThenRemovesWholeChains", "pass(29 * day)"},
+	"a chain whose messages are all complete":        {"internal/mail/mail_test.go", "TestRetentionBlanksContentAndThenRemovesWholeChains", "pass(88 * day)"},
+
+	"ephemeral sandboxes, and so Kernels":                  {"e2e/sandbox_ephemeral_test.go", "TestEphemeralSandboxesAreLimited", "range api.MaxEphemeral - 1"},
+	"a template's layers, of which each snapshot adds one": {"e2e/sandbox_copies_test.go", "TestSandboxTemplatesOfTemplatesStayShallow", "range 17"},
+	"refusals recorded":                                    {"internal/proxy/proxy_test.go", "TestJournal", "news(perWindow - 1)"},
+
+	"a sign-in link, which works once": {"internal/access/access_test.go", "TestLinksAndCookiesExpire", "api.LinkLifetime - time.Second"},
+	"a cookie":                         {"internal/access/access_test.go", "TestLinksAndCookiesExpire", "time.Sleep(api.CookieLifetime)"},
+
+	"runs in a row that were each queued by the one before": {"internal/board/runs_test.go", "TestWorkLeftBehindABlockerCountsAsAWakeUp", "count != api.MaxRunHops+1"},
+	"missed times that a routine makes up for":              {"internal/board/routines_test.go", "TestRoutineCatchesUpOnce", "2+api.MaxRoutineCatchUp"},
+	"a company's audit": {"internal/board/audit_test.go", "TestDenialsPushOutOnlyDenials", "range api.MaxAudit + 2"},
+
+	"a worker's calls, responses or files of over 256 KiB that are served at once": {"internal/pluginhost/events_test.go", "TestLargeCallsTakeTurns", "maxLargeCalls+2"},
+	"a check against a plugin's schema, counted as if every branch were tried":     {"internal/conform/conform_test.go", "TestEffortIsBounded", "too many steps"},
+
+	"restarts with no run of 10 minutes between them": {"internal/pluginhost/core_test.go", "TestACrashLoopSpendsItsBudgetThoughEachStartSucceeds", "after 10 restarts"},
+	"the answer to initialize":                        {"internal/pluginhost/core_test.go", "TestASilentStartIsRetried", "within 30s"},
+	"one plugin's webhooks":                           {"internal/pluginhost/calls_test.go", "TestWebhooksAreLimited", "range webhookBurst"},
+	"the deliveries kept of a plugin":                 {"internal/pluginhost/calls_test.go", "TestWebhooksAreLimited", "len(kept), api.MaxPluginDeliveries"},
+	"a plugin's events.emit and activity.log":         {"internal/pluginhost/events_test.go", "TestAFloodOfEventsIsPaced", "10*time.Second"},
+	"what is kept of all a plugin's channels":         {"internal/pluginhost/events_test.go", "TestASlowReaderOfAStreamLearnsWhatItMissed", "len(slow.Events) != 3"},
+	"a plugin's state and entities":                   {"internal/pluginhost/events_test.go", "TestStorageHasAQuota", "storageQuota-1500"},
+	"secrets.resolve":                                 {"internal/pluginhost/events_test.go", "TestSecretsAreRationedByTheMinuteAndCompany", "allowed != 30"},
+	"a plugin's records of each kind":                 {"internal/pluginhost/events_test.go", "TestOnlyTheNewestRecordsAreKept", "api.MaxPluginRecords + 5"},
+	"a span's times":                                  {"internal/pluginhost/events_test.go", "TestASpanKeepsOnlyLikelyTimes", "-2 * time.Hour"},
+
+	"sessions that are listed of a host": {"internal/fleet/fleet_test.go", "TestAReportIsVetted", "len(got) != api.MaxNodeSessions"},
+	"a node's directory":                 {"internal/natslink/announce_test.go", "TestDirectoryFitsAndKeepsTheLiveSessions", "len(text) > maxValue"},
+	"unread bytes of such a connection":  {"internal/natslink/pipe_test.go", "TestPipeHoldsAWriterBackAndBreaksOnlyOnSilence", "carried.Load() != window"},
+	"the silence of a link":              {"e2e/ssh_test.go", "TestSSHSilentLinkIsGivenUp", "cable.Freeze()"},
+	"a packet of mail":                   {"internal/mail/nodes_test.go", "TestNodesReportWhatBecomesOfARequest", "w.gets(b, huge, huge)"},
+
+	"the share of mail's queue and store that nodes can fill": {"internal/mail/nodes_test.go", "TestNodesReportWhatBecomesOfARequest", `strings.Repeat("x", 95)`},
+
+	"conversations, messages or inbox rows at first":     {"web/e2e/mail.test.ts", "long lists come a page at a time", "toBe(50)"},
+	"a file's text on the screen":                        {"web/e2e/sandboxes.test.ts", "files are browsed as text, and downloaded", "toHaveLength(256 << 10)"},
+	"a diff in the page":                                 {"web/e2e/session.test.ts", "a huge diff is cut, and still lists every file", "over 4 MiB"},
+	"each storage, for each plugin and company":          {"web/e2e/plugin-pages.test.ts", "each company has its own data, streams and storage", "a plugin may store"},
+	"messages that wait behind a notification's handler": {"web/sdk/test/session.test.ts", "a backlog without end closes the connection", "sent < 20"},
+
+	"output that a held program gets ahead, for each of stdout and stderr": {"web/e2e/kernel-streams.test.ts", "a promise holds $name back", "toBeLessThanOrEqual(128 << 10)"},
+}
+
+// untried has the rows that nothing tries, by the reason.
+var untried = map[string][]string{
+	"it lasts 30 minutes or more, and its clock cannot be simulated from here": {
+		"an install's wait for an answer",
+		"output that waits for the host to read it",
+		"a sync or a capture",
+		"a command that runs by execute",
+		"a set-up, and a login",
+	},
+	"it takes gigabytes of real data, or a million files or messages": {
+		"output of one git command, other than a patch",
+		"changes in a sandbox's diff or apply",
+		"a bundle of commits, and one object in it",
+		"a file that a sync brings out",
+		"a workspace, of which the home holds three copies during a run",
+		"items that a node leaves unacknowledged",
+		"a confined worker's memory and processes",
+	},
+	"at 100 refusals a minute, it takes hours to reach": {
+		"refusals kept while the daemon is down",
+	},
+	"it needs a kernel, a network or berth's own process to hang or misbehave at one step": {
+		"a sandbox's start",
+		"a pause taking effect",
+		"what berth's processes inside write to daemon.log",
+		"an import at a session's end or a stop",
+		"an import for diff, merge or rm",
+		"any other git command inside, but for a patch",
+		"the silence of a peer that answers no TCP keepalive",
+		"opening a channel",
+		"retries of a call whose link dropped",
+	},
+	"it bounds a buffer whose level no caller can see or set": {
+		"a bridge's reports that wait for the daemon",
+		"output that waits for the page to parse it",
+		"input on its way when its viewer leaves",
+		"the items in it",
+		"a node's mail stream, which each server reserves",
+		"connections between two nodes",
+	},
+	"it bounds what the console draws, and has no browser test yet": {
+		"sessions with a live preview",
+		"notifications at once",
+		"a piped session's earlier output",
+		"a headless agent's conversation",
+		"a session's processes, and its events",
+		"older unread messages in the Inbox",
+		"an issue's runs, sub-issues, questions, approvals, documents and attachments; entries in a menu",
+	},
+	"it needs a plugin's view that goes to the limit, which is not written yet": {
+		"a message from a frame",
+		"a file that a view attaches to an issue",
+		"calls and streams in progress, for each frame",
+		"events that usePluginStream keeps",
+		"a toast's text",
+		"each round of close handlers",
+		"a toast",
+	},
+}
