@@ -150,11 +150,14 @@ func (a *app) rmCommand() *cobra.Command {
 }
 
 func (a *app) pruneCommand() *cobra.Command {
-	return a.changing("prune", "Delete every ended session that has no unmerged work", func(ctx context.Context, _ []string) error {
+	cmd := a.changing("prune", "Delete every ended session that has no unmerged work", func(ctx context.Context, _ []string) error {
 		removed, err := client.Do(ctx, a.client, api.SessionPrune, a.operation())
 		if err != nil {
 			return err
 		}
 		return a.print(removed, func() string { return names(removed) })
 	})
+	cmd.Long = `Delete every ended session that has no unmerged work, and then at once all else
+that retention lets go. [retention] in config.toml can delete sessions by age.`
+	return cmd
 }

@@ -45,7 +45,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		}{
 			{"home", a.checkHome}, {"config", a.checkConfig}, {"database", a.checkDatabase}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
 			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", a.checkLogout},
-			{"postgresql", a.checkPostgreSQL},
+			{"postgresql", a.checkPostgreSQL}, {"space", a.checkSpace},
 		}
 		var findings []finding
 		var t table

@@ -35,6 +35,7 @@ type Config struct {
 	Attention Attention `toml:"attention"`
 	OTLP      OTLP      `toml:"otlp"`
 	Database  Database  `toml:"database"`
+	Retention Retention `toml:"retention"`
 	// Env is added to the environment of every session outside a sandbox.
 	Env map[string]string `toml:"env"`
 }
@@ -73,6 +74,9 @@ func Load(path string) (Config, error) {
 	}
 	if err := c.Database.check(); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [database]: %v", path, err)
+	}
+	if err := c.Retention.check(); err != nil {
+		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [retention]: %v", path, err)
 	}
 	if err := c.Sandbox.Under(api.SandboxOptions{}, "/").Validate(); err != nil {
 		return c, wire.Errorf(api.CodeInvalidConfig, "%s: [sandbox]: %v", path, err)
@@ -121,13 +125,19 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A Duration is written like 500ms or 30s.
+// A Duration is written like 500ms, 30s or, in whole days, 90d.
 type Duration struct{ time.Duration }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) (err error) {
-	if d.Duration, err = time.ParseDuration(strings.TrimSpace(string(text))); err != nil || d.Duration < 0 {
-		return badValue(text, `a duration such as "500ms" or "30s"`)
+	d.Duration, err = time.ParseDuration(strings.TrimSpace(string(text)))
+	if number, ok := strings.CutSuffix(strings.TrimSpace(string(text)), "d"); ok {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		d.Duration = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || d.Duration < 0 {
+		return badValue(text, `a duration such as "500ms", "30s" or "90d"`)
 	}
 	return nil
 }

@@ -25,12 +25,8 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-const (
-	keptEvents = 1_000_000
-	tidyEvery  = time.Hour
-	// stopDelay lets the answer to daemon.stop leave before the connection closes.
-	stopDelay = 20 * time.Millisecond
-)
+// stopDelay lets the answer to daemon.stop leave before the connection closes.
+const stopDelay = 20 * time.Millisecond
 
 // Run is the daemon. It calls ready once it listens, and returns when it is
 // told to stop. Sessions go on without it.
@@ -87,6 +83,8 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 	if err != nil {
 		return err
 	}
+	tidy := tidier{h, db, log, table, sessions}
+	dispatch.Bind(table, api.SessionPrune, tidy.prune)
 	defer door.Close()
 	door.Resume()
 
@@ -102,16 +100,13 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 
 	var chores sync.WaitGroup
 	defer chores.Wait()
-	for tidy := time.NewTimer(time.Minute); ; {
+	chores.Go(func() { tidy.run(ctx) })
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-relisten: // a client found the socket gone
 			warn("listen again", listen())
-		case <-tidy.C:
-			chores.Go(func() { warn("tidy the database", errors.Join(log.Trim(keptEvents), table.Forget(time.Now()))) })
-			warn("set space aside", h.FillReserve())
-			tidy.Reset(tidyEvery)
 		}
 	}
 }

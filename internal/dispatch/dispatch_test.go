@@ -90,7 +90,7 @@ func TestOperationsAreForgottenByAge(t *testing.T) {
 	f := newFixture(t)
 	chosen, brief := `{"operationId":"x"}`, `{"operationId":"`+api.BriefOperation+`x"}`
 	for _, step := range []struct{ days, chosen, brief int }{{0, 1, 2}, {0, 1, 2}, {2, 1, 3}, {91, 4, 5}} {
-		if err := f.table.Forget(time.Now().AddDate(0, 0, step.days)); err != nil {
+		if err := f.table.Forget(t.Context(), time.Now().AddDate(0, 0, step.days)); err != nil {
 			t.Fatal(err)
 		}
 		f.expect(dispatch.Owner, chosen, step.chosen)

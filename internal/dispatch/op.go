@@ -176,11 +176,8 @@ func fingerprint(method string, params any) []byte {
 }
 
 // Forget removes the records of operations that are too old to be retried.
-func (t *Table) Forget(now time.Time) error {
+func (t *Table) Forget(ctx context.Context, now time.Time) error {
 	const day = 24 * time.Hour
-	return t.db.Write(func(tx *store.Tx) error {
-		_, err := tx.Exec("DELETE FROM operations WHERE time < ? OR time < ? AND id GLOB ?",
-			now.Add(-90*day).UnixMilli(), now.Add(-day).UnixMilli(), api.BriefOperation+"*")
-		return err
-	})
+	return t.db.Sweep(ctx, "operations", "rowid", "time < ? OR time < ? AND id GLOB ?",
+		now.Add(-90*day).UnixMilli(), now.Add(-day).UnixMilli(), api.BriefOperation+"*")
 }

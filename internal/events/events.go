@@ -32,6 +32,8 @@ var Schema = store.Schema{Name: "events", Steps: []string{`
 `, `
 	CREATE INDEX events_by_type ON events (type);
 	CREATE INDEX events_by_session ON events (session, type);
+`, `
+	CREATE TABLE events_inherited AS SELECT coalesce(max(cursor), 0) AS last FROM events;
 `}}
 
 // maxPageBytes ends a page early, so that large events still fit a message.
@@ -146,14 +148,6 @@ func (l *Log) NextOfLives(after int64) (e api.Event, found bool, err error) {
 	return store.One(l.db, scan, `
 		SELECT * FROM events INDEXED BY events_of_sessions WHERE type > 'session.' AND type < 'session/' AND cursor > ?
 		AND type IN ('session.started', 'session.ended', 'session.lost', 'session.removed') ORDER BY cursor LIMIT 1`, after)
-}
-
-// Trim removes all but the newest keep events, which is at least 1.
-func (l *Log) Trim(keep int) error {
-	return l.db.Write(func(tx *store.Tx) error {
-		_, err := tx.Exec("DELETE FROM events WHERE cursor <= (SELECT max(cursor) FROM events) - ?", keep)
-		return err
-	})
 }
 
 func scan(scan store.Scan) (e api.Event, err error) {

@@ -53,7 +53,7 @@ func TestATrimmedCursorFailsRatherThanSkips(t *testing.T) {
 	for range 5 {
 		add("event", nil)
 	}
-	if err := log.Trim(2); err != nil {
+	if err := log.Trim(t.Context(), events.Bounds{Count: 2}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := log.List(t.Context(), api.EventsParams{After: 2}); wire.CodeOf(err) != api.CodeCursorExpired {

@@ -17,9 +17,6 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-// maxLog is the size at which the daemon's log starts afresh, beside one older file.
-const maxLog = 4 << 20
-
 // An outcome is what a new daemon writes to descriptor 3. It has no code if the daemon is ready.
 type outcome struct{ Code, Message string }
 
@@ -72,9 +69,7 @@ func start(ctx context.Context, h home.Home) error {
 }
 
 func openLog(h home.Home) (*os.File, error) {
-	if info, err := os.Stat(h.Log()); err == nil && info.Size() > maxLog {
-		_ = os.Rename(h.Log(), h.Log()+".old") // else it grows a little more
-	}
+	_ = h.TrimLog() // else it grows a little more
 	return os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 

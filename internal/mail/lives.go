@@ -1,9 +1,11 @@
 package mail
 
 import (
+	"context"
 	"slices"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
 
@@ -80,4 +82,10 @@ func (c *change) failSome(recipient string) (more bool) {
 		more = more || len(found) == choreRows
 	}
 	return more
+}
+
+// Forget drops the note of a session's end once the session is removed, and no message names it.
+func Forget(ctx context.Context, db *store.DB) error {
+	return db.Sweep(ctx, "mail_ended", "session", `NOT EXISTS (SELECT 1 FROM sessions WHERE id = mail_ended.session)
+		AND NOT EXISTS (SELECT 1 FROM mail WHERE sender = session) AND NOT EXISTS (SELECT 1 FROM mail WHERE recipient = session)`)
 }

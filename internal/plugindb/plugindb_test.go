@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/plugin"
 )
 
@@ -139,7 +140,7 @@ func testCopies(t *testing.T, w *world) {
 	w.set(later, nil)
 	issue(ours, "missed")
 	issue(theirs, "a third")
-	must(t, w.log.Trim(1))
+	must(t, w.log.Trim(t.Context(), events.Bounds{Count: 1}))
 	titles("kept missed")
 	p.gives(`[{"n":"1"}]`, "SELECT count(*) AS n FROM own.follows")
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
@@ -190,7 +191,7 @@ func TestEventsThatWereTrimmedAreReported(t *testing.T) {
 	withEventRig(t, func(g *eventRig) {
 		g.ok(g.disable(g.t.Context(), api.PluginSwitchParams{Plugin: "p"}))
 		g.happen("a", "b", "c")
-		g.ok(nil, g.Events.Trim(2))
+		g.ok(nil, g.Events.Trim(g.t.Context(), events.Bounds{Count: 2}))
 		g.ok(g.enable(g.t.Context(), api.PluginSwitchParams{Plugin: "p"}))
 		g.listen()
 		g.after(0, "b c")

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -205,30 +206,32 @@ func (s *Service) tryRemove(ctx context.Context, id string, op *dispatch.Op) (ap
 	})
 }
 
-func (s *Service) prune(ctx context.Context, _ api.Op) ([]api.Session, error) {
-	all, err := s.List(ctx, api.ListParams{All: true})
-	if err != nil {
-		return nil, err
+// Prune removes the sessions that have been over for age, or for 0 all that are, unless they
+// have unmerged work. One that cannot be removed holds up no other.
+func (s *Service) Prune(ctx context.Context, age time.Duration) (removed []api.Session, failure error) {
+	due := func(session api.Session) bool {
+		return (session.Status == api.Exited || session.Status == api.Stopped) && (age == 0 || time.Since(*session.StoppedAt) >= age)
 	}
-	removed := []api.Session{}
+	all, failure := s.List(ctx, api.ListParams{All: true})
+	removed = []api.Session{}
 	for _, session := range all {
-		if session.Status != api.Exited && session.Status != api.Stopped {
+		if !due(session) || ctx.Err() != nil {
 			continue
 		}
 		r, release, err := s.own(ctx, session.ID)
 		if err == nil {
-			if !r.holdsName() { // it may have been restarted meanwhile
+			if !r.holdsName() && due(r.Session) { // it may have been restarted meanwhile
 				if session, err = s.remove(ctx, r, false, nil); err == nil {
 					removed = append(removed, session)
 				}
 			}
 			release()
 		}
-		if code := wire.CodeOf(err); err != nil && code != api.CodeNotFound && code != api.CodeUnmergedWork {
-			return nil, err
+		if code := wire.CodeOf(err); code != api.CodeNotFound && code != api.CodeUnmergedWork {
+			failure = cmp.Or(failure, err)
 		}
 	}
-	return removed, nil
+	return removed, cmp.Or(failure, ctx.Err())
 }
 
 func checkSignal(name string, optional bool) error {

@@ -294,12 +294,12 @@ func (r *row) claimName(tx *store.Tx) error {
 		candidates = []string{base, base + "-" + r.ID[:4], base + "-" + r.ID[:8], r.ID}
 	}
 	for _, name := range candidates {
-		others, err := selectRows(tx, "WHERE name = ? AND id != ?", name, r.ID)
+		// A name that berth chose takes nothing from an ended session. One that was given may have had thousands.
+		_, taken, err := store.One(tx, store.Value[int],
+			"SELECT 1 FROM sessions WHERE name = ? AND id != ? AND (? OR starting OR status IN ('running', 'unknown')) LIMIT 1", name, r.ID, r.Name == "")
 		if err != nil {
 			return err
-		}
-		// A name that berth chose takes nothing from an ended session.
-		if len(others) == 0 || r.Name != "" && !slices.ContainsFunc(others, row.holdsName) {
+		} else if !taken {
 			r.Name = name
 			return nil
 		}

@@ -101,7 +101,6 @@ func (s *Service) Bind(t *dispatch.Table) {
 	dispatch.Bind(t, api.SessionSignal, s.signal)
 	dispatch.Bind(t, api.SessionStop, s.Stop)
 	dispatch.Bind(t, api.SessionRemove, s.Remove)
-	dispatch.Bind(t, api.SessionPrune, s.prune)
 
 	dispatch.Bind(t, api.SessionType, s.Type)
 	dispatch.Bind(t, api.SessionKeys, s.Keys)

@@ -36,7 +36,8 @@ func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
 	} else if err := check(ctx, db.reader.db, db.path, quickCheck); err != nil {
 		return err
 	}
-	if _, err := db.writer.exec("PRAGMA journal_mode = WAL"); err != nil {
+	// The first has an effect only on a new database, which Shrink can then make smaller.
+	if _, err := db.writer.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
 	return db.Write(func(tx *Tx) error {
