@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -58,16 +57,18 @@ func TestKeysThatFillTheTerminalArriveOnce(t *testing.T) {
 
 func TestEchoesThatFillTheTerminalArriveOnce(t *testing.T) {
 	t.Parallel()
-	const lines = 20_000 // more than a terminal holds, and less than a viewer may fall behind
 	b := berthtest.New(t)
-	startScript(b, `stty -echo -opost; echo ready; read n; i=0; while [ $i -lt $n ]; do i=$((i+1)); echo $i; done; echo done; read line`)
+	startScript(b, `stty raw -echo; printf ready; exec tee input`)
 	u := attachReady(b, berthtest.Window{})
 	resume := u.Stall()
-	b.Run("type", "s", strconv.Itoa(lines), "--enter")
-	b.Run("wait", "s", "--for", "done")
+	text := linesCounting(1, 16_000) + "." // more than a terminal holds, and less than a viewer may fall behind
+	for piece := range slices.Chunk([]byte(text), 999) {
+		u.Type(string(piece))
+		recorded(t, b, string(piece)) // so that each echo goes alone
+	}
 	resume()
-	berthtest.Eventually(t, "the last line", func() bool { return strings.HasSuffix(u.Received(), "done\n") })
-	if !strings.HasSuffix(u.Received(), linesCounting(1, lines)+"done\n") {
-		t.Error("the terminal did not get each line once, in order")
+	berthtest.Eventually(t, "the last echo", func() bool { return strings.HasSuffix(u.Received(), ".") })
+	if !strings.HasSuffix(u.Received(), text) {
+		t.Error("the terminal did not get each echo once, in order")
 	}
 }
