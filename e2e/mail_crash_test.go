@@ -8,10 +8,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/berth/berth/api"
@@ -108,6 +110,37 @@ func TestMailSurvivesACrashAtEachStep(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatOutlivesItsHolderGetsNobodyElsesMail(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows a process's environment")
+	}
+	b := berthtest.New(t)
+	// The daemon that this starts, and so each later holder, descends from its holder.
+	b.Run("run", "-d", "--pipe", "--name", "elder", "--", "sh", "-c", "until [ -e go ]; do sleep 0.05; done; berth daemon restart; mkdir restarted; cat")
+	b.Work("go")
+	await := func(name string) {
+		berthtest.Eventually(t, name, func() bool {
+			_, err := os.Stat(filepath.Join(b.Dir, name))
+			return err == nil
+		})
+	}
+	await("restarted")
+	b.Run("run", "-d", "--pipe", "--name", "stray", "--", "sh", "-c", "trap '' HUP; echo up; until [ -e lost ]; do sleep 0.05; done; berth inbox >read.new; mv read.new read")
+	b.Run("wait", "stray", "--for", "up", "--from", "0")
+	b.Run("send", "elder", "for the elder")
+	b.Run("send", "stray", "for the stray")
+	if err := syscall.Kill(*b.Show("stray").HolderPID, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	berthtest.Eventually(t, "the loss", func() bool { return b.Show("stray").Status == api.Lost })
+	b.Work("lost")
+	await("read")
+	if read, _ := os.ReadFile(filepath.Join(b.Dir, "read")); !bytes.Contains(read, []byte("for the stray")) || bytes.Contains(read, []byte("for the elder")) {
+		t.Errorf("it read %q", read)
 	}
 }
 

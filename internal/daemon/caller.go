@@ -19,13 +19,21 @@ import (
 // ancestor, or else the owner. A session runs as the owner, so it may do all
 // that the owner may; its identity says whose mail and operations these are.
 func identify(sessions *session.Service, pid int) dispatch.Caller {
-	for pid > 1 {
-		if id := sessions.HolderOf(pid); id != "" {
-			return dispatch.Caller{ID: id, May: dispatch.Owner.May}
+	var id string
+	for at := pid; at > 1; at, _ = proctree.Parent(at) { // a process that has exited has no ancestors
+		if id = sessions.HolderOf(at); id != "" {
+			break
 		}
-		pid, _ = proctree.Parent(pid) // a process that has exited has no ancestors
 	}
-	return dispatch.Owner
+	// What outlives its holder is adopted by init, or by the holder of a session that once
+	// started a daemon. It must not take the mail of either.
+	if own := proctree.Getenv(pid, "BERTH_SESSION"); own != "" && own != id && sessions.Orphaned(own) {
+		id = own
+	}
+	if id == "" {
+		return dispatch.Owner
+	}
+	return dispatch.Caller{ID: id, May: dispatch.Owner.May}
 }
 
 // greetWait is how long a holder may take to say whose connection it brings.

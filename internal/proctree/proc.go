@@ -40,6 +40,23 @@ func Self() ID {
 	return p.id()
 }
 
+// Alive reports whether the process has not exited.
+func (id ID) Alive() bool {
+	p, err := stat(id.PID)
+	return err == nil && !p.dead && p.id() == id
+}
+
+// Getenv returns a variable that a process was started with. It is "" where that cannot be read.
+func Getenv(pid int, name string) string {
+	env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	for variable := range strings.SplitSeq(string(env), "\x00") {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
 // Signal signals a process, if it is still there.
 func Signal(id ID, sig syscall.Signal) {
 	if p, err := stat(id.PID); err == nil && p.id() == id {

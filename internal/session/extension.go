@@ -180,6 +180,16 @@ func (s *Service) HolderOf(pid int) string {
 	return ""
 }
 
+// Orphaned reports whether a session's holder died before its run's end, even if the daemon has yet to notice.
+func (s *Service) Orphaned(id string) bool {
+	r, found, _ := loadRow(s.db, id) // what cannot be read is nobody's session
+	if !found || r.SandboxID != "" { // a sandbox's callers come only through their holder
+		return false
+	}
+	record := s.lastRecord(r)
+	return r.Status == api.Lost || record.Exit == nil && record.Holder.PID != 0 && !record.Holder.Alive()
+}
+
 // Like returns the parameters that would start another session like a running
 // one: the same command, kind, sandbox, variables and inherited environment.
 func (s *Service) Like(ctx context.Context, ref string) (api.RunParams, error) {
