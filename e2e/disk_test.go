@@ -47,7 +47,7 @@ func TestFullDisk(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, smallDisk){
 		"launch": fullDiskRefusesALaunch, "gap": fullDiskLeavesAGap, "lossless": fullDiskPausesALosslessSession,
 		"end": sessionsEndOnAFullDisk, "removal": removalOnAFullDisk, "flood": removalOfAFlood,
-		"events": eventsWaitForRoom,
+		"events": eventsWaitForRoom, "name": anEndOnAFullDiskFreesItsName,
 	} {
 		dir := filepath.Join(os.Getenv(variable), name)
 		if os.Mkdir(dir, 0o700) != nil || syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m") != nil {
@@ -165,6 +165,14 @@ func sessionsEndOnAFullDisk(t *testing.T, d smallDisk) {
 	d.free()
 	berthtest.Eventually(t, "both ends to be recorded", func() bool { return strings.Count(d.Run("events"), "session.ended") == 2 })
 	check()
+}
+
+func anEndOnAFullDiskFreesItsName(t *testing.T, d smallDisk) {
+	d.Run("run", "-d", "--name", "job", "--", "cat")
+	d.fill()
+	d.Run("stop", "job")
+	d.free()
+	d.Run("run", "-d", "--name", "job", "--", "cat")
 }
 
 // The session does nothing more that would bring them along.

@@ -146,6 +146,10 @@ func (s *Service) settle(ctx context.Context, id string) error {
 	if l == nil {
 		return nil
 	}
+	return s.settleLink(ctx, l)
+}
+
+func (s *Service) settleLink(ctx context.Context, l *link) error {
 	record, over := l.result()
 	if !over { // a restart that an earlier daemon began
 		return wire.Errorf(api.CodeConflict, "the session is starting; try again")

@@ -54,6 +54,9 @@ func (s *Service) Run(ctx context.Context, p api.RunParams) (api.Session, error)
 		r.Cols, r.Rows = cmp.Or(p.Cols, 80), cmp.Or(p.Rows, 24)
 	}
 	spec.AwaitAttach, spec.Terminal = p.AwaitAttach, p.Terminal
+	if err := s.freeName(ctx, r.Name); err != nil {
+		return api.Session{}, err
+	}
 	return s.launch(r, &p, spec, env, op)
 }
 
@@ -284,6 +287,22 @@ func (s *Service) start(l *link, spec holder.Spec) (c *child, state holder.State
 		err = wire.Errorf(api.CodeStartFailed, "the session's holder failed while it started; see %s", s.home.Log())
 	}
 	return c, state, err
+}
+
+// freeName commits the ends that a full disk has held up, of sessions and failed launches that would still hold a name.
+func (s *Service) freeName(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	rows, err := selectRows(s.db, "WHERE name = ?", name)
+	for _, r := range rows {
+		if l := s.link(r.ID); l != nil && err == nil {
+			if _, over := l.result(); over {
+				err = s.settleLink(ctx, l)
+			}
+		}
+	}
+	return err
 }
 
 // claimName checks that r's name is free, or gives it one after its command.

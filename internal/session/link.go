@@ -29,6 +29,7 @@ type link struct {
 	run      int
 	applying sync.Mutex
 	applied  int64          // the Seq of the last state applied; guarded by applying
+	settled  bool           // the run's end is committed; guarded by applying
 	calls    sync.WaitGroup // those using peer, which stays open for them
 	done     chan struct{}  // closed when the run is over, and callers can see that
 	changed  bell.Bell

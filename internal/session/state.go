@@ -38,9 +38,11 @@ func (s *Service) apply(l *link, rep report) (r row, err error) {
 	l.applying.Lock()
 	defer l.applying.Unlock()
 	r, found, err := loadRow(s.db, l.id)
-	if err != nil || !found || rep.seq != 0 && rep.seq < l.applied {
+	// A run that never started leaves its number to the next, which a late retry must not end.
+	if err != nil || !found || l.settled || rep.seq != 0 && rep.seq < l.applied {
 		return r, err
 	}
+	defer func() { l.settled = rep.over && err == nil }()
 	l.applied = rep.seq
 	if r.Run < l.run {
 		if !rep.started() {
