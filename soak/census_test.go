@@ -164,7 +164,7 @@ func (r *rig) dismantle(empty census) {
 	}
 	r.Run("daemon", "stop")
 	left, _ := filepath.Glob(filepath.Join(r.Work("plain"), ".git/worktrees/*"))
-	for _, pattern := range []string{"sessions/*", "sandboxes/*", "worktrees/*", "plugins/.*", "run/*-*-*"} {
+	for _, pattern := range []string{"sessions/*", "sandboxes/*", "worktrees/*", "plugins/staging-*", "run/*-*-*"} {
 		found, _ := filepath.Glob(filepath.Join(r.Home, pattern))
 		left = append(left, found...)
 	}

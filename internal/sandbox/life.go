@@ -16,6 +16,9 @@ import (
 // answerWait is how long a keeper or warden has to answer a handshake.
 const answerWait = 10 * time.Second
 
+// commitRetry is how often a stop that a full disk kept from being recorded is tried again.
+const commitRetry = time.Second
+
 // open returns a connection to a sandbox's keeper, and starts the sandbox if need be.
 func (s *Service) open(ctx context.Context, id string) (*wire.Peer, error) {
 	if keeper, err := s.dial(ctx, id); err == nil || wire.CodeOf(err) == wire.CodeDeadline {
@@ -134,15 +137,29 @@ func (s *Service) follow(r record) {
 			return
 		}
 	}
-	unlock, err := s.lifecycle.Lock(s.ctx, r.ID)
-	if err != nil {
-		return
+	err = s.tellStop(r.ID)
+	warn("record the stop of", r, err)
+	for ; wire.CodeOf(err) == api.CodeStorageFull; err = s.tellStop(r.ID) {
+		select {
+		case <-time.After(commitRetry):
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// tellStop tells of a sandbox's stop, unless it has been started again or removed since.
+func (s *Service) tellStop(id string) error {
+	unlock, closed := s.lifecycle.Lock(s.ctx, id)
+	if closed != nil {
+		return nil
 	}
 	defer unlock()
-	if r, err = load(s.db, r.ID); err == nil && warden.PID(s.dir(r.ID)) == 0 {
+	if r, err := load(s.db, id); err == nil && warden.PID(s.dir(id)) == 0 {
 		s.drainRefusals(r)
-		warn("record the stop of", r, s.tell(r.ID, api.Stopped))
+		return s.tell(id, api.Stopped)
 	}
+	return nil
 }
 
 func (s *Service) attend(r record, warden *wire.Peer) {
