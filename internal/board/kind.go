@@ -222,7 +222,7 @@ func (k kind[T]) list(s *scope, p paged, w where) ([]T, error) {
 			w = w.is(name, value)
 		}
 	}
-	return k.page(s, w, cmp.Or(p.Page().Limit, api.MaxBoardPage), p.Page().Offset)
+	return k.listed(s, w, cmp.Or(p.Page().Limit, api.MaxBoardPage), p.Page().Offset)
 }
 
 // adding binds a method that adds a row with the fields of its parameters.

@@ -70,8 +70,29 @@ func scanDoc[T any](scan store.Scan) (row T, err error) {
 
 // page returns up to limit rows, or all for -1.
 func (t table[T]) page(s *scope, w where, limit, offset int) ([]T, error) {
+	return t.scanPage(s, scanDoc[T], w, limit, offset)
+}
+
+// maxListed bounds the bytes of the rows that one list holds in memory.
+const maxListed = 64 << 20
+
+// listed is page for rows that a caller has asked for.
+func (t table[T]) listed(s *scope, w where, limit, offset int) ([]T, error) {
+	rows, size := 0, 0
+	return t.scanPage(s, func(scan store.Scan) (row T, err error) {
+		doc, err := store.Value[[]byte](scan)
+		if size += len(doc); size > maxListed {
+			return row, wire.Errorf(wire.CodeLimit, "limit: these %ss pass the limit of %d MiB after %d; ask for fewer", t.noun, maxListed>>20, rows)
+		} else if rows++; err == nil {
+			err = json.Unmarshal(doc, &row)
+		}
+		return row, err
+	}, w, limit, offset)
+}
+
+func (t table[T]) scanPage(s *scope, scan func(store.Scan) (T, error), w where, limit, offset int) ([]T, error) {
 	query := "SELECT doc FROM " + t.via + t.name() + " WHERE company = ?" + w.sql + " ORDER BY " + cmp.Or(t.order, "seq") + " LIMIT ? OFFSET ?"
-	return store.All(s.q, scanDoc[T], query, append(append([]any{s.company.ID}, w.args...), limit, offset)...)
+	return store.All(s.q, scan, query, append(append([]any{s.company.ID}, w.args...), limit, offset)...)
 }
 
 func (t table[T]) all(s *scope, w where) ([]T, error) { return t.page(s, w, -1, 0) }
