@@ -72,7 +72,7 @@ func (a *acpAgent) run() error {
 				a.hear(decode[acp.SessionNotification](m.Params))
 			case m.ID != nil || m.Method == "$/cancel_request":
 				if _, err := fmt.Fprintf(feed, "%s\n", line); err != nil {
-					return fmt.Errorf("it sent a message of %d bytes, which is too long", len(line))
+					return fmt.Errorf("it sent a message of %d bytes, which is too long: the limit is 10 MiB", len(line)+len("\n")) // the library's
 				}
 			}
 			return nil
