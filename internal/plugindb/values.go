@@ -38,6 +38,10 @@ func elementType(array uint32) uint32 {
 }
 
 func decode(text []byte) (value any, err error) {
+	if bytes.HasPrefix(text, []byte(`"`)) { // a decoder's buffer would grow to several times a long text
+		err = json.Unmarshal(text, &value)
+		return value, err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	err = decoder.Decode(&value)
