@@ -196,7 +196,7 @@ var _ = heavy("agents", table{
 		t.ends(t.n(0), func(n int) (string, error) {
 			return t.turn(line(padded(n, func(padding string) any { return chunk("hi", padding) })), 0)
 		})
-		t.ends(t.n(1), func(n int) (string, error) { return t.turn("", n) })
+		t.ends(t.n(1), func(n int) (string, error) { return t.turn("", n-len("\n")) })
 	},
 })
 

@@ -144,13 +144,23 @@ var _ = slow("daemon", table{
 })
 
 var _ = heavy("daemon", table{
+	"the data of those events": func(t *trial) {
+		t.seed(series+"INSERT INTO events SELECT NULL, iif(i = 1, 'first', 'later'), 0, '', ?2 FROM series", t.n(0)/mib, `"`+xs(mib-2)+`"`)
+		oldest := func() string {
+			t.do("session.prune", nil)
+			return t.do("events.list", obj{"limit": 1}).str("events.0.type")
+		}
+		t.equal("the oldest event at the limit", oldest(), "first")
+		t.do("secret.set", obj{"name": "A", "value": "a"})
+		t.equal("the oldest event beyond it", oldest(), "later")
+	},
 	"inputs and signals from an interrupted one until its retry": func(t *trial) {
 		t.fits(t.n(0), func(n int) bool {
 			input := obj{"session": t.run("exec cat", piped), "text": "x"}
 			first := with(input, obj{"operationId": item(n)})
 			t.do("session.type", first)
 			t.seed("UPDATE operations SET result = NULL, intent = json_object('id', ?, 'run', 1, 'acts', 0) WHERE id = ?", input["session"], item(n))
-			t.each(n-1, func(int) error { return t.try("session.type", input) })
+			t.each(n-1, func(i int) error { return t.try("session.type", with(input, obj{"operationId": fmt.Sprint(n, i)})) })
 			err := t.try("session.type", first)
 			if err != nil {
 				t.fails(err, "outcome_unknown")

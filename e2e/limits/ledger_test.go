@@ -16,6 +16,8 @@ var inTypeScript = map[string][]string{
 		"a folder's entries at first",
 		"a download",
 		"a paste in the page",
+		"a piped session's earlier output",
+		"a session's events",
 		"sessions of one Kernel at once, until their streams close",
 	},
 	"web/sdk/test/limits.test.ts": {
@@ -121,9 +123,8 @@ var untried = map[string][]string{
 	"it bounds what the console draws, and has no browser test yet": {
 		"sessions with a live preview",
 		"notifications at once",
-		"a piped session's earlier output",
 		"a headless agent's conversation",
-		"a session's processes, and its events",
+		"a session's processes",
 		"older unread messages in the Inbox",
 		"an issue's runs, sub-issues, questions, approvals, documents and attachments; entries in a menu",
 	},

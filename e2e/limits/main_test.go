@@ -69,6 +69,7 @@ func tryAlone(t *testing.T, tables map[string]table, begin func(*testing.T)) {
 	if !*all {
 		t.Skip("make limits runs these")
 	}
+	t.Parallel()
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		for _, what := range slices.Sorted(maps.Keys(tables[name])) {
 			t.Run(name+"/"+what, func(t *testing.T) {

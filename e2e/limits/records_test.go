@@ -245,6 +245,6 @@ var _ = slow("records", table{
 		})
 	},
 	"the migrations' run": func(t *trial) {
-		t.lasts(t.time(0), func() { t.fails(t.migrate("SELECT pg_sleep(600)"), "") })
+		t.lasts(t.time(0), func() { t.fails(t.migrate("CREATE TABLE slow AS SELECT pg_sleep(600)::text"), "deadline") })
 	},
 })

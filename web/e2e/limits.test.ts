@@ -7,7 +7,7 @@ import { expect, onTestFinished } from 'vitest';
 import { type Berth, test as always } from './harness.ts';
 import { boot } from './kernel-rig.ts';
 import { limit } from './limit.ts';
-import { start, visit } from './screen.ts';
+import { shows, start, visit } from './screen.ts';
 
 const test = always.runIf(process.env.BERTH_TEST_LIMITS);
 
@@ -44,6 +44,7 @@ test('sessions, suggestions and tiles', async ({ berth, page }) => {
   for (const list of ['#commands', '#folders']) await has(page.locator(`${list} option`), limit('suggested commands, and folders'));
   await page.keyboard.press('Escape');
 
+  await berth.run('prune');
   await times(tiles + 1, () => client.session.run({ command: ['cat'], cwd: berth.work }));
   await visit(page, 'grid');
   await page.getByRole('button', { name: 'Choose' }).click();
@@ -111,6 +112,21 @@ test('a paste', async ({ berth, page }) => {
   await paste('a', most);
   await berth.run('wait', id);
   expect(await berth.run('run', '--', 'cat', 'others')).toBe('0\n');
+});
+
+test('a piped session’s output, and its events', async ({ berth, page }) => {
+  const [bytes, events] = [limit("a piped session's earlier output"), limit("a session's events")];
+  for (const size of [bytes, bytes + 1]) {
+    const { id } = await start(berth, '--pipe', '--', 'sh', '-c', `printf AB; head -c ${size - 3} /dev/zero; printf Z`);
+    await berth.run('wait', id);
+    await visit(page, 'session', id);
+    await shows(page, size === bytes ? 'ABZ' : /(?<!A)BZ/);
+  }
+  const client = await connect(berth);
+  const { id: session } = await start(berth, '--', 'cat');
+  for (let cols = 1; cols <= events; cols++) await client.call('session.resize', { session, cols, rows: 1 });
+  await visit(page, 'session', session, 'events');
+  await has(page.locator('summary[data-item]'), events);
 });
 
 test('a Kernel’s sessions', async ({ page }) => {

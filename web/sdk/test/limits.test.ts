@@ -48,6 +48,7 @@ test('a client offers its window, and connects again when it gets no handshake',
   }
   vi.useFakeTimers();
   vi.stubGlobal('WebSocket', Silent);
+  vi.stubGlobal('fetch', () => Promise.reject(new Error('offline')));
   const client = new Client({ url: 'http://berth.test', token: 't' });
   onTestFinished(() => {
     client.close();
