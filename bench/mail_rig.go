@@ -21,11 +21,12 @@ import (
 	"github.com/berth/berth/wire"
 )
 
-func (r *rig) socket() string {
-	var daemon api.Daemon
+func (r *rig) daemon() (daemon api.Daemon) {
 	check(json.Unmarshal([]byte(run(r.berth("daemon", "status", "--json"))), &daemon))
-	return daemon.Socket
+	return daemon
 }
+
+func (r *rig) socket() string { return r.daemon().Socket }
 
 // clientOn returns a client that has one connection, and fails when that does.
 func clientOn(conn net.Conn) *client.Client {

@@ -21,6 +21,7 @@ var suites = []struct {
 	{"vt", emulator}, {"output", output}, {"echo", echo}, {"launch", launch}, {"memory", memory}, {"mail", mail}, {"mailbox", mailbox}, {"fleet-mail", fleetMail},
 	{"sandbox", sandbox}, {"untar", untar}, {"template", template}, {"console", console}, {"rpc", rpc},
 	{"plugin", pluginStart}, {"provider", provider}, {"board", board}, {"fleet-echo", fleetEcho}, {"fleet", fleetScale},
+	{"scale", scaled(50, "sessions", manySessions)}, {"scale", scaled(100, "MB", longStream)}, {"scale", scaled(100_000, "events", manyEvents)},
 }
 
 func main() {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,11 +58,9 @@ func mib(n float64) string { return fmt.Sprintf("%.2f MiB", n) }
 
 // berthProcesses returns the daemon and its children: the holders, and the spare one.
 func (r *rig) berthProcesses() []int {
-	var daemon struct{ PID int }
-	check(json.Unmarshal([]byte(run(r.berth("daemon", "status", "--json"))), &daemon))
-	pids := []int{daemon.PID}
+	pids := []int{*r.daemon().PID}
 	for _, path := range must(filepath.Glob("/proc/[0-9]*/status")) {
-		if status, _ := os.ReadFile(path); field(string(status), "PPid:") == daemon.PID {
+		if status, _ := os.ReadFile(path); field(string(status), "PPid:") == pids[0] {
 			pids = append(pids, field(string(status), "\nPid:"))
 		}
 	}
