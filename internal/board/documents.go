@@ -69,7 +69,7 @@ func (s *scope) document(issue, key string) (none api.DocumentSummary, _ error) 
 	}
 	d, err := documents.first(s, is("issueId", i.ID).is("key", key))
 	if d == nil {
-		return none, cmp.Or(err, error(wire.Errorf(api.CodeNotFound, "key: %s has no document %.80q", i.Identifier, key)))
+		return none, cmp.Or(err, error(wire.Errorf(api.CodeNotFound, "key: %s has no document %.80q; berth document ls %[1]s lists them", i.Identifier, key)))
 	}
 	return *d, nil
 }

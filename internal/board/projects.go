@@ -61,7 +61,7 @@ func bindProjects(b binder) {
 
 func realFolder(dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
-		return "", wire.Errorf(api.CodeNotFound, "there is no folder %.200q", dir)
+		return "", wire.Errorf(api.CodeNotFound, "there is no folder %.200q; create it, or choose another", dir)
 	}
 	return filepath.EvalSymlinks(dir)
 }

@@ -52,6 +52,7 @@ func (s *Service) errNoWorktree(ctx context.Context, named api.Session) error {
 		} else if branch != "" {
 			return wire.Errorf(api.CodeConflict, "session %s has no worktree, and the commits of its sandbox are on the branch %s; see them with git diff ...%[2]s, and take them with git merge %[2]s, or with git reset %[2]s if your checkout has their files already", named.Name, branch)
 		}
+		return wire.Errorf(api.CodeConflict, "session %s has no worktree; berth run --worktree starts one that has, and berth sandbox diff shows the changes of a --cow sandbox", named.Name)
 	}
 	return wire.Errorf(api.CodeConflict, "session %s has no worktree; berth run --worktree starts one that has", named.Name)
 }

@@ -4,6 +4,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -84,6 +85,11 @@ func Load(path string) (Config, error) {
 	return c, nil
 }
 
+// valueForms says how TOML writes each of Go's types.
+var valueForms = map[string]string{
+	"int": "a whole number, without quotes", "bool": "true or false, without quotes", "string": "text in quotes", "[]string": `a list, like ["a", "b"]`,
+}
+
 func describe(err error) string {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
@@ -91,6 +97,11 @@ func describe(err error) string {
 		return fmt.Sprintf(", line %d: unknown key %q; correct or remove it", line, strings.Join(first.Key(), "."))
 	}
 	text := strings.TrimPrefix(err.Error(), "toml: ")
+	if _, want, mistyped := strings.Cut(text, " of type "); mistyped && strings.HasPrefix(text, "cannot decode") {
+		text = "the value must be " + cmp.Or(valueForms[want], "of another type")
+	} else if strings.Contains(text, "U+00C2") { // the first byte of one
+		text += "; replace any no-break space with a plain one"
+	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		return fmt.Sprintf(", line %d: %s", line, text)

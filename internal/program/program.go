@@ -53,6 +53,9 @@ func (p Place) Find(command, cwd, path string) (string, error) {
 			failure = failed("%v; copy it in%s", failure, p.orMount)
 		}
 	}
+	if strings.ContainsAny(command, " =") {
+		failure = failed("command not found: %q%s; no shell reads a command, so give each word apart and variables with -e, or use sh -c", command, p.where)
+	}
 	for _, dir := range dirs {
 		file := command
 		if dir != "" {
@@ -66,7 +69,7 @@ func (p Place) Find(command, cwd, path string) (string, error) {
 		} else if !info.IsDir() && unix.Access(file, unix.X_OK) == nil {
 			return file, nil
 		}
-		failure = failed("cannot run %q: it is not an executable file", file)
+		failure = failed("cannot run %q: it is not an executable file; chmod +x it, or name its interpreter first", file)
 	}
 	return "", failure
 }
