@@ -90,7 +90,10 @@ func (a *app) awaitPrompt(ctx context.Context, prompt api.Prompt, answer bool) e
 	case err != nil:
 		return err
 	case !turn.Done:
-		return blocked(turn.Session)
+		if err := blocked(turn.Session); err != nil {
+			return fmt.Errorf("%w. The prompt is not lost, so do not repeat it: berth wait %s --idle waits for it", err, turn.Session.Name)
+		}
+		return nil
 	case !answer:
 		prompt.State = "received"
 		return a.print(prompt, nil)

@@ -13,44 +13,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/wire"
 )
 
 // arity checks the number of arguments against a usage line.
 func arity(use string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
+	return func(cmd *cobra.Command, args []string) error {
 		names := strings.Fields(use)[1:]
 		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
-			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "…"))
+			return fmt.Errorf("%s is missing; write %s %s", strings.TrimSuffix(names[len(args)], "…"), cmd.Parent().CommandPath(), use)
 		}
-		if len(args) > len(names) && !strings.Contains(use, "…") {
-			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		if len(args) <= len(names) || strings.Contains(use, "…") {
+			return nil
+		} else if last := strings.Trim(use[strings.LastIndex(use, " ")+1:], "[]"); last == "TEXT" || last == "TITLE" || last == "JSON" {
+			return fmt.Errorf("unexpected argument %q; put quotes around %s", args[len(names)], last)
 		}
-		return nil
-	}
-}
-
-// completer completes the arguments that a usage line calls SESSION. It never starts the daemon.
-func (a *app) completer(use string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		wanted := strings.Fields(use)
-		name := wanted[min(len(args)+1, len(wanted)-1)]
-		if strings.Contains(name, "COMMAND") {
-			return nil, cobra.ShellCompDirectiveDefault
-		}
-		if !strings.Contains(name, "SESSION") || a.host.given() || a.open() != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		defer a.client.Close()
-		if daemon, _ := launcher.Status(cmd.Context(), a.home); daemon.Version != nil {
-			sessions, _ := client.Do(cmd.Context(), a.client, api.SessionList, api.ListParams{All: true})
-			for _, s := range sessions {
-				names = append(names, s.Name+"\t"+string(s.Status))
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
+		return fmt.Errorf("unexpected argument %q; write %s %s", args[len(names)], cmd.Parent().CommandPath(), use)
 	}
 }
 

@@ -44,7 +44,6 @@ func (a *app) backupCommand() *cobra.Command {
 	})
 	cmd.Long = `Save sessions and their output, mail, the board, sandboxes, worktrees, plugins and their databases, secrets and
 config.toml as one .tar.gz file, or with -, on standard output. It holds the secrets with their key: keep it private.`
-	cmd.Example = "  berth backup ~/berth-$(date +%F).tar.gz\n  berth backup - | ssh vault 'cat > berth.tar.gz'"
 	cmd.Flags().BoolVar(&force, "force", false, "replace FILE, once the new backup is complete")
 	return cmd
 }
@@ -128,7 +127,6 @@ func (a *app) restoreCommand() *cobra.Command {
 	})
 	cmd.Long = `Make the state folder what it was when FILE, or with -, standard input was written. Nothing changes unless the whole
 backup is sound, and nothing is deleted: what the folder held is moved aside. Worktrees that still exist stay as they are.`
-	cmd.Example = "  berth restore berth.tar.gz                  on a new machine\n  berth restore berth.tar.gz --force --stop   over a state folder that is in use"
 	cmd.Flags().BoolVar(&o.Force, "force", false, "replace a state folder that has a database")
 	cmd.Flags().BoolVar(&o.Stop, "stop", false, "stop its running sessions and sandboxes first")
 	return cmd

@@ -136,7 +136,7 @@ func (c *boardCall) asked(ctx context.Context, ref string) (x api.Interaction, _
 	case err != nil:
 		return x, err
 	case len(open) == 0:
-		return x, wire.Errorf(api.CodeNotFound, "nothing waits for an answer on %s", ref)
+		return x, wire.Errorf(api.CodeNotFound, "nothing waits for an answer on %s; berth pending lists what does", ref)
 	case len(open) > 1:
 		return x, wire.Errorf(api.CodeAmbiguous, "%d things are asked on %s; give the id of one, from berth pending", len(open), ref)
 	}

@@ -6,7 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +45,7 @@ func Main() int {
 	cmd, err := a.rootFor(os.Args[1:]).ExecuteContextC(context.Background())
 	if err != nil && !a.began { // cobra refused the command line
 		a.json = a.json || wantsJSON(os.Args[1:])
-		err = usage("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+		err = misuse(cmd, os.Args[1:], err)
 	}
 	return a.report(err)
 }
@@ -71,6 +71,7 @@ type app struct {
 	config config.Config
 	client *client.Client
 	host   remote
+	dialed atomic.Bool // a later connection may be made under a full screen
 }
 
 // An action is what a command does.
@@ -98,6 +99,8 @@ func (a *app) local(use, short string, do action) *cobra.Command {
 			}
 			cmd.SetContext(a.withHostPaths(cmd.Context()))
 		}
+		a.workingOn(cmd, args)
+		defer busy.clear()
 		return do(cmd.Context(), args)
 	}
 	cmd.ValidArgsFunction = a.completer(use)
@@ -134,6 +137,8 @@ func (a *app) newClient() *client.Client {
 func (a *app) connect(ctx context.Context) (*wire.Peer, error) {
 	if a.host.given() {
 		return a.host.connect(ctx)
+	} else if !a.dialed.Swap(true) {
+		defer a.working("waiting for the daemon, which may be starting or migrating its database")()
 	}
 	return launcher.Connect(ctx, a.home)
 }

@@ -41,8 +41,6 @@ func (a *app) environmentCommand() *cobra.Command {
 		added, err := client.Do(ctx, a.client, api.EnvironmentAdd, p)
 		return a.printWarned(added, added.Warnings, err, nil)
 	})
-	add.Example = `  berth environment add cloud acme '{"apiKey": {"type": "secret_ref", "secretId": "ACME_KEY"}}'
-  berth run --environment cloud -- make test`
 	remove := a.changing("rm NAME", "Delete an environment, with its idle leases and its templates", func(ctx context.Context, args []string) error {
 		gone, err := client.Do(ctx, a.client, api.EnvironmentRemove, api.EnvironmentRemoveParams{Op: a.operation(), Environment: args[0], Force: force})
 		return a.printWarned(gone, gone.Warnings, err, nil)
@@ -64,7 +62,7 @@ func (a *app) printWarned(v any, warnings []string, err error, text func() strin
 		return err
 	}
 	for _, warning := range warnings {
-		fmt.Fprintln(os.Stderr, "berth:", plain(warning))
+		note("%s", warning)
 	}
 	return a.print(v, text)
 }

@@ -68,7 +68,7 @@ func (a *app) report(err error) int {
 // warn prints err as one line on stderr.
 func (a *app) warn(err error) {
 	if !a.json {
-		fmt.Fprintln(os.Stderr, "berth:", plain(err.Error()))
+		note("%v", err)
 		return
 	}
 	body := map[string]any{"code": wire.CodeOf(err), "message": err.Error()}

@@ -57,7 +57,6 @@ func (a *app) fleetInitCommand() *cobra.Command {
 			"Then, here:\n  berth fleet setup "+args[0]+"\n")
 	})
 	cmd.Long = cmd.Short + ".\n\nRun it again on the same folder to add or remove nodes. The others keep their credentials."
-	cmd.Example = "  berth fleet init fleet --server nats.example.com --node laptop,big\n  berth fleet init fleet --node third"
 	cmd.Flags().StringSliceVar(&servers, "server", nil, "a server's `HOST[:PORT]` as the nodes reach it; give one or three")
 	cmd.Flags().StringSliceVar(&add, "node", nil, "add nodes, by `NAME`")
 	cmd.Flags().StringSliceVar(&remove, "remove", nil, "revoke nodes, by `NAME`")
@@ -95,11 +94,10 @@ func (a *app) fleetJoinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		} else if joined.Open {
-			fmt.Fprintln(os.Stderr, "berth: that server asks for no credential, so whoever reaches it can act as any node")
+			note("that server asks for no credential, so whoever reaches it can act as any node")
 		}
 		return a.print(joined, nil)
 	})
-	cmd.Example = "  berth fleet join tls://nats.example.com:4222 --node big --creds big.creds --allow-control"
 	cmd.Flags().StringVar(&p.Node, "node", "", "this machine's `NAME`")
 	cmd.Flags().StringVar(&creds, "creds", "", "this node's `FILE` from berth fleet init; it is kept, so the file can go")
 	cmd.Flags().BoolVar(&p.AllowControl, "allow-control", false, "let every node read, type into and start sessions here, as this user")

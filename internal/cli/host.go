@@ -27,9 +27,6 @@ func (a *app) hostCommand() *cobra.Command {
 and NAME@NODE names one. ADDRESS is ssh://[USER@]HOST[:PORT][?berth=PATH&home=FOLDER].
 
 The daemon runs your ssh, which must get in without asking anything.`
-	add.Example = `  berth host add big ssh://me@big.example.org
-  berth run --node big --name review -- claude
-  berth attach review@big`
 	return group("host", "Reach other machines over ssh", add,
 		a.command("ls", "List the hosts", func(ctx context.Context, _ []string) error {
 			list, err := a.nodes(ctx, api.NodeListParams{})

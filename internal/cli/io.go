@@ -41,7 +41,6 @@ func (a *app) keysCommand() *cobra.Command {
 A KEY is one character, or Enter, Escape, Tab, Space, Backspace, Up, Down, Left,
 Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, after any of
 C- (Ctrl), M- (Alt) and S- (Shift).`
-	cmd.Example = "  berth keys api C-c Up Enter"
 	return cmd
 }
 

@@ -85,7 +85,6 @@ func (a *app) sendCommand() *cobra.Command {
 session, or owner; on another machine, NAME@NODE. TEXT may be - for standard input.
 
 An agent is handed its mail. Any other program reads it with berth inbox.`
-	cmd.Example = "  berth send api,web 'main has moved; please rebase'"
 	cmd.Flags().BoolVar(&request, "request", false, "expect a reply")
 	f.addFlags(cmd)
 	return cmd
@@ -152,7 +151,6 @@ standard input.
 Without a reply the exit status is 4 if the recipient ended, 124 if --timeout or
 the request's own time ran out, and otherwise 1, as when an agent went idle. A
 reply that comes later goes to berth inbox.`
-	cmd.Example = "  git diff | berth ask review - --subject 'Is this safe to merge?' --timeout 10m"
 	cmd.Flags().Var(&timeout, "timeout", "give up after this long")
 	f.addFlags(cmd)
 	return cmd

@@ -69,7 +69,6 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd.Long = `Print your unread messages, oldest first, and then mark them received. What
 could not be printed stays unread. Inside a session this is the session's mail,
 and outside it is the owner's.`
-	cmd.Example = "  berth inbox --wait --limit 1 --json"
 	cmd.Flags().BoolVar(&wait, "wait", false, "if there is none, wait for one")
 	cmd.Flags().IntVar(&limit, "limit", 0, "print at most `N` messages")
 	cmd.Flags().Var(&timeout, "timeout", "give up after this long")
@@ -96,6 +95,7 @@ func (a *app) printLetters(letters []api.Letter, first bool) error {
 			b.Truncate(b.Len() - 1)
 		}
 	}
+	busy.clear()
 	_, err := b.WriteTo(os.Stdout)
 	return err
 }

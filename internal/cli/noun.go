@@ -163,7 +163,7 @@ func (a *app) verb(use, short, method string, options []option, do func(context.
 		if err != nil {
 			return err
 		}
-		return do(ctx, c, args)
+		return c.reword(do(ctx, c, args), options)
 	})
 	for _, o := range options {
 		o.addTo(cmd)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
 )
 
 // nounOf says what kind of row the id in a field belongs to, or "".
@@ -161,4 +162,26 @@ func indented(text string) (out string) {
 		out += fmt.Sprintf("  %s\n", plain(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
 	}
 	return out
+}
+
+// reword puts a refusal in a person's terms: a field becomes its flag, and a row that is missing gets the command that lists them.
+func (c *boardCall) reword(err error, options []option) error {
+	code := wire.CodeOf(err)
+	if err == nil || c.json || code != api.CodeNotFound && code != wire.CodeInvalidArgument {
+		return err
+	}
+	text := err.Error()
+	if field, rest, named := strings.Cut(text, ": "); named && !strings.Contains(field, " ") {
+		if i := slices.IndexFunc(options, func(o option) bool { return o.field == field && c.fields[field] != nil }); i >= 0 {
+			text = "--" + options[i].flag + ": " + rest
+		} else if strings.HasSuffix(field, "Id") {
+			text = rest
+		}
+	}
+	_, missing, _ := strings.Cut(text, "there is no ")
+	noun, _, _ := strings.Cut(missing, " ")
+	if _, listed := findMethod(noun + ".list"); listed && !strings.Contains(missing, ";") {
+		text += "; berth " + cmp.Or(map[string]string{"run": "runs"}[noun], noun) + " ls lists them"
+	}
+	return wire.Errorf(code, "%s", text)
 }

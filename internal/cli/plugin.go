@@ -114,6 +114,5 @@ func (a *app) pluginConfigCommand() *cobra.Command {
 		}
 		return a.print(saved.Config, nil)
 	})
-	cmd.Example = `  berth plugin config acme.chat '{"channel": "ops", "token": {"type": "secret_ref", "secretId": "CHAT_TOKEN"}}'`
 	return companyFlag(cmd, &company, "the `COMPANY` whose config it is, if not the default one")
 }

@@ -39,7 +39,6 @@ func (a *app) pluginCallCommands() []*cobra.Command {
 			}
 			return result, err
 		}))
-	tool.Example = `  berth plugin tool acme.chat post '{"channel": "ops", "text": "deployed"}'`
 	job := a.changing("job ID KEY", "Run one of a plugin's jobs now, and wait for its end", func(ctx context.Context, args []string) error {
 		run, err := client.Do(ctx, a.client, api.PluginRunJob,
 			api.PluginRunJobParams{Op: a.operation(), Plugin: args[0], Company: company, Key: args[1], Wait: !detach})

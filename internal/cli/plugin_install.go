@@ -27,7 +27,6 @@ func (a *app) pluginInstallCommands() []*cobra.Command {
 		}
 		return a.installOffer(ctx, source, offer, trusted, yes)
 	})
-	install.Example = "  berth plugin install ./my-plugin\n  berth plugin install npm:@paperclipai/plugin-llm-wiki@0.1.0 --yes"
 	install.Flags().BoolVar(&trusted, "trusted", false, "run it with no sandbox, with all your files and your network")
 
 	upgrade := a.changing("upgrade ID [SOURCE]", "Replace a plugin from its source or another; ask only if it wants more", func(ctx context.Context, args []string) error {
@@ -43,7 +42,6 @@ func (a *app) pluginInstallCommands() []*cobra.Command {
 		}
 		return a.installOffer(ctx, source, offer, offer.Replaces.Trusted, yes || len(offer.Added)+len(offer.Borrowed) == 0)
 	})
-	upgrade.Example = "  berth plugin upgrade acme.chat\n  berth plugin upgrade acme.chat npm:@acme/chat@2"
 	for _, cmd := range []*cobra.Command{install, upgrade} {
 		cmd.Flags().BoolVarP(&yes, "yes", "y", false, "grant what it asks for, with no question")
 	}
@@ -83,7 +81,7 @@ func (a *app) inspectPlugin(ctx context.Context, arg string) (source string, off
 
 func (a *app) installOffer(ctx context.Context, source string, offer api.PluginOffer, trusted, approved bool) error {
 	asks := !approved && isTerminal(os.Stdin) && isTerminal(os.Stderr)
-	if !a.json || asks {
+	if busy.clear(); !a.json || asks {
 		fmt.Fprint(os.Stderr, describeOffer(offer, trusted))
 	}
 	if asks {
@@ -97,6 +95,7 @@ func (a *app) installOffer(ctx context.Context, source string, offer api.PluginO
 		}
 		return usage("nothing was installed: there is no terminal to ask on; --yes approves %s", what)
 	}
+	a.working("installing and starting the plugin")
 	p, err := client.Do(ctx, a.client, api.PluginInstall, api.PluginInstallParams{Op: a.operation(), Source: source, Offer: offer.Offer, Trusted: trusted})
 	if err != nil {
 		return err

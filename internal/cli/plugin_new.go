@@ -29,6 +29,10 @@ const newPluginAdvice = `Build, install and try it, in %s:
   berth plugin tool %s greet '{"name": "Ada"}'
 `
 
+const unpublishedAdvice = `If Go cannot fetch this version of berth, as when you built it yourself, first run:
+  go mod edit -replace github.com/berth/berth=PATH-OF-YOUR-CHECKOUT
+`
+
 func (a *app) pluginNewCommand() *cobra.Command {
 	var checkout string
 	cmd := a.local("new DIR", "Write a small Go plugin to start from", func(_ context.Context, args []string) error {
@@ -36,21 +40,21 @@ func (a *app) pluginNewCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var replace string
+		replace, advice := "", newPluginAdvice+unpublishedAdvice
 		if checkout != "" {
 			if checkout, err = filepath.Abs(checkout); err != nil {
 				return err
 			} else if _, err := os.Stat(filepath.Join(checkout, "plugin", "worker.go")); err != nil {
 				return usage("--sdk must be a folder with berth's source, and %q is not", checkout)
 			}
-			replace = fmt.Sprintf("\nreplace github.com/berth/berth => %q\n", checkout)
+			replace, advice = fmt.Sprintf("\nreplace github.com/berth/berth => %q\n", checkout), newPluginAdvice
 		}
 		name := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-")
 		id := cmp.Or(strings.Trim(name[:min(len(name), 100)], "-"), "plugin")
 		if err := writeNewPlugin(dir, strings.NewReplacer("{{ID}}", id, "{{VERSION}}", moduleVersion(), "{{REPLACE}}", replace)); err != nil {
 			return err
 		}
-		return a.print(map[string]string{"id": id, "dir": dir}, func() string { return fmt.Sprintf(newPluginAdvice, plain(dir), id) })
+		return a.print(map[string]string{"id": id, "dir": dir}, func() string { return fmt.Sprintf(advice, plain(dir), id) })
 	})
 	cmd.Flags().StringVar(&checkout, "sdk", "", "build on the checkout of berth in `DIR`, not on the published module")
 	return cmd

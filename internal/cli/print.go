@@ -37,6 +37,7 @@ func plain(text string) string {
 // writeJSON writes v on one line. It escapes the control characters that JSON
 // would let through to a terminal.
 func writeJSON(w io.Writer, v any) error {
+	busy.clear()
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -57,7 +58,7 @@ func writeJSON(w io.Writer, v any) error {
 
 // print prints v with --json, and otherwise what text returns. text may be nil.
 func (a *app) print(v any, text func() string) error {
-	if a.json {
+	if busy.clear(); a.json {
 		return writeJSON(os.Stdout, v)
 	} else if text == nil {
 		return nil

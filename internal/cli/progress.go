@@ -72,6 +72,11 @@ func (p *progress) draw(limit int) {
 		percent := int(min(100*float64(p.count)/float64(p.total), float64(limit)))
 		line = fmt.Sprintf("%3d%% [%-*s] %s", percent, width, strings.Repeat("=", width*percent/100), line)
 	}
+	redraw(line)
+}
+
+// redraw replaces the last line of stderr, which is a terminal.
+func redraw(line string) {
 	cols, _, _ := term.GetSize(int(os.Stderr.Fd()))
 	fmt.Fprintf(os.Stderr, "\r%.*s\x1b[K", cmp.Or(max(cols, 0), 80)-1, line)
 }

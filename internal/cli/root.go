@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +42,7 @@ func singly(commands ...func() *cobra.Command) (makers []maker) {
 }
 
 // Commands returns the whole tree of commands, for the man page and the completions.
-func Commands() *cobra.Command { return (&app{}).root() }
+func Commands() *cobra.Command { return withExamples((&app{}).root()) }
 
 // root returns the whole tree of commands.
 func (a *app) root() *cobra.Command { return a.rootFor(nil) }
@@ -69,6 +70,16 @@ func (a *app) rootFor(args []string) *cobra.Command {
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = commandMissing // or a wrong shell gets the help, and status 0
 	}
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = func(_ *cobra.Command, args []string) error { // as would a wrong topic
+			_, _, err := root.Find(args)
+			return err
+		}
+	}
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		a.completeFlags(root)
+	}
 	return root
 }
 
@@ -77,9 +88,9 @@ func (a *app) bareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "berth",
 		Short: "berth hosts coding agents in sessions that outlive terminals, crashes and upgrades",
-		Example: `  berth run -- vim notes        start a session; Ctrl-\ detaches
-  berth ls                      list sessions
-  berth attach vim              go back to one`,
+		Example: `  berth run -- vim notes  # start a session; Ctrl-\ detaches
+  berth ls                # list sessions
+  berth attach vim        # go back to one`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
@@ -92,6 +103,7 @@ func (a *app) bareRoot() *cobra.Command {
 		if *versioned {
 			fmt.Println("berth", version.String())
 		} else {
+			withExamples(root)
 			help(cmd, args)
 		}
 	})

@@ -29,6 +29,11 @@ func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	var cmd *cobra.Command
 	cmd = a.changing("run [COMMAND…]", "Start a session, and attach to it", func(ctx context.Context, args []string) error {
+		if f.Name == "--" && cmd.ArgsLenAtDash() < 0 {
+			return usage("--name has no NAME before the --")
+		} else if a.showsProgress() {
+			defer noteLateFlag(cmd, args) // attaching clears the screen
+		}
 		if cmd.Flags().Changed("name") {
 			if err := api.CheckName(f.Name); err != nil {
 				return err
@@ -49,12 +54,10 @@ func (a *app) runCommand() *cobra.Command {
 		return a.run(ctx, f, args)
 	})
 	cmd.Long = `Start a session, and attach to it. With no COMMAND it runs your shell.
+berth's flags come first: all that follows COMMAND is the program's.
 
 Where stdin or stdout is not a terminal the session is piped and lossless, so
 it fits in a pipeline. berth exits with the program's status.`
-	cmd.Example = `  berth run -- vim notes
-  berth run -d --name api -e PORT=8080 -- npm start
-  berth run -- sort < names | head`
 	cmd.PreRun = a.passesStatus
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
@@ -118,8 +121,16 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 		}
 	}
 
+	switch {
+	case p.Environment != "":
+		a.working("asking the provider for a sandbox")
+	case p.Worktree:
+		a.working("making the worktree")
+	case f.sandboxed:
+		a.working("making the sandbox")
+	}
 	session, err := client.Do(ctx, a.client, api.SessionRun, p)
-	if err != nil {
+	if busy.clear(); err != nil {
 		return err
 	} else if f.detached {
 		return a.print(session, func() string { return plain(session.Ref()) + "\n" })

@@ -100,8 +100,6 @@ func (a *app) sandboxCreateCommand() *cobra.Command {
 		}
 		return a.print(made, func() string { return made.ID + "\n" })
 	})
-	cmd.Example = `  berth sandbox create dev --dir . --allow registry.npmjs.org
-  berth sandbox exec dev -- npm test`
 	cmd.Flags().StringVar(&p.Dir, "dir", "", "a `FOLDER` of the host to work in, at the same path (default: a private /workspace)")
 	cmd.Flags().StringVar(&p.From, "from", "", "start from the files of `TEMPLATE`")
 	cmd.Flags().BoolVar(&p.Empty, "empty", false, "show it none of the host's files; untar a root filesystem at /")

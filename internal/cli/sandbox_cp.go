@@ -51,7 +51,6 @@ standard input or output.
 
 If DST is a folder, SRC goes into it under its own name; a SRC that ends in /.
 stands for what is in it. A copy that fails changes nothing.`
-	cmd.Example = "  berth sandbox cp notes.md dev:\n  berth sandbox cp dev:dist/. ./public"
 	cmd.ValidArgsFunction = nil // local files
 	archiveFlags(cmd, &limit)
 	return cmd

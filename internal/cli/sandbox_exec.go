@@ -35,8 +35,6 @@ What it leaves running goes on, and that output is discarded. A timeout, or the
 death of berth itself, kills the command and all that it started.
 
 --json affects only berth's own errors, not the command's output.`
-	cmd.Example = `  berth sandbox exec work -- make test
-  berth sandbox exec work --cwd /tmp --timeout 30s -- sort < names`
 	cmd.PreRun = a.passesStatus
 	flags := cmd.Flags()
 	flags.StringVar(&c.Cwd, "cwd", "", "its working `FOLDER`, inside (default: the sandbox's)")

@@ -32,7 +32,6 @@ func (a *app) untarCommand() *cobra.Command {
 	cmd.Long = `Extract the tar archive on standard input, plain or gzip, into a folder of a
 sandbox. The folder is made if it is missing. An archive that is malformed,
 escapes the folder or passes a limit changes nothing.`
-	cmd.Example = "  git archive HEAD | berth sandbox untar dev /workspace"
 	archiveFlags(cmd, &p.ArchiveLimit)
 	return cmd
 }
@@ -54,7 +53,6 @@ func (a *app) tarCommand() *cobra.Command {
 	})
 	cmd.Long = `Write a folder of a sandbox to standard output as a tar archive, with names
 that start at that folder. PATH may also be one file.`
-	cmd.Example = "  berth sandbox tar dev dist | gzip > dist.tar.gz"
 	return cmd
 }
 

@@ -24,7 +24,6 @@ func (a *app) sandboxNetworkCommands() []*cobra.Command {
 HOST is a name, *.NAME for all names under one, or an address. With no PORT it
 is open on every port. A name that leads to a loopback or private address also
 needs a rule for that address.`
-	allow.Example = "  berth sandbox allow web registry.npmjs.org '*.github.com:443' 127.0.0.1:5432"
 	deny := a.changing("deny BOX HOST[:PORT]…", "Take rules from a sandbox, and close the connections that used them", rules(api.SandboxDeny))
 	deny.Long = `Take rules from a sandbox, and close the connections that used them.
 

@@ -35,7 +35,6 @@ func (a *app) secretCommands() []*cobra.Command {
 
 Without VALUE, or with -, it is asked for, or read from standard input less one
 final newline. That keeps it out of the shell's history and the list of processes.`
-	set.Example = "  gh auth token | berth secret set GH_TOKEN"
 	// cobra's own words would repeat what may be the secret, or a part of it.
 	set.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 2 {

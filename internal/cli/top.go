@@ -21,6 +21,7 @@ func (a *app) topCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("cannot find berth's own binary, which top needs to attach: %w", err)
 		}
+		a.dialed.Store(true) // top draws the whole screen
 		return top.Run(ctx, top.Options{Client: a.client, Berth: self, Flags: a.host.flags(), DetachKey: a.config.Attach.DetachKey.String(), Inherit: a.inherit()})
 	})
 	cmd.Long = `Watch every session, live, with a preview of the selected one. Blocked sessions

@@ -64,7 +64,6 @@ status is 4 if the session ends first, and 124 if --timeout runs out.
 
 With --idle, wait for agents to finish their turns, and every prompt given so
 far. The exit status is 3 as soon as one is blocked, as by a permission dialog.`
-	cmd.Example = `  berth type repl '6 * 7' --enter && berth wait repl --for '^42$' --timeout 10s`
 	cmd.PreRun = func(cmd *cobra.Command, args []string) {
 		if cmd.Flags().Changed("for") {
 			f.pattern = &pattern

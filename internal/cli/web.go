@@ -59,9 +59,6 @@ one browser in. With --json there is also a bearer token.
 
 The daemon goes on serving, across its restarts, until berth web stop. Run again
 with no settings, this only makes a new link. With any, it replaces them all.`
-	cmd.Example = `  berth web
-  berth web --listen :8443 --tls-cert cert.pem --tls-key key.pem
-  berth web --listen 127.0.0.1:7070 --public https://berth.example.com`
 	flags := cmd.Flags()
 	flags.StringVar(&p.Listen, "listen", "", "the `HOST:PORT` to listen on (default: 127.0.0.1, on the port of last time or a free one)")
 	flags.BoolVar(&noOpen, "no-open", false, "do not open a browser")

@@ -63,7 +63,7 @@ func (a *app) patch(ctx context.Context, p api.DiffParams) error {
 
 // printPatch prints a patch: made safe on a terminal, exact in a pipe, and with --json in the value that result makes of it.
 func (a *app) printPatch(stream *wire.Reader, result func(patch []byte) any) error {
-	if a.json {
+	if busy.clear(); a.json {
 		patch, err := io.ReadAll(stream)
 		if err != nil {
 			return err
