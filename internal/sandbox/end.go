@@ -153,7 +153,15 @@ func (s *Service) destroy(r record) error {
 	if err := layer.RemoveAll(string(spec.Dir)); err != nil {
 		return err
 	}
-	err = s.db.Write(func(tx *store.Tx) error {
+	if err := s.deleteRow(r); wire.CodeOf(err) != api.CodeStorageFull {
+		return err
+	}
+	s.work.Go(func() { s.insist("forget", r, func() error { return s.deleteRow(r) }) }) // the row holds its name
+	return nil
+}
+
+func (s *Service) deleteRow(r record) error {
+	err := s.db.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("DELETE FROM sandbox_sessions WHERE sandbox = ?", r.ID)
 		if err == nil {
 			_, err = tx.Exec("DELETE FROM sandboxes WHERE id = ?", r.ID)

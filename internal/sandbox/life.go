@@ -16,7 +16,7 @@ import (
 // answerWait is how long a keeper or warden has to answer a handshake.
 const answerWait = 10 * time.Second
 
-// commitRetry is how often a stop that a full disk kept from being recorded is tried again.
+// commitRetry is how often what a full disk kept from being recorded is tried again.
 const commitRetry = time.Second
 
 // open returns a connection to a sandbox's keeper, and starts the sandbox if need be.
@@ -137,9 +137,14 @@ func (s *Service) follow(r record) {
 			return
 		}
 	}
-	err = s.tellStop(r.ID)
-	warn("record the stop of", r, err)
-	for ; wire.CodeOf(err) == api.CodeStorageFull; err = s.tellStop(r.ID) {
+	s.insist("record the stop of", r, func() error { return s.tellStop(r.ID) })
+}
+
+// insist repeats a step for as long as the disk is too full for it.
+func (s *Service) insist(what string, r record, step func() error) {
+	err := step()
+	warn(what, r, err)
+	for ; wire.CodeOf(err) == api.CodeStorageFull; err = step() {
 		select {
 		case <-time.After(commitRetry):
 		case <-s.ctx.Done():
