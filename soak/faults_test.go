@@ -63,7 +63,9 @@ type step struct {
 func plan(length time.Duration, kills int, storm bool) (steps []step) {
 	random := rand.New(rand.NewPCG(*seed, uint64(length)))
 	for i := range kills {
-		at := between(random, 0, length)
+		// Each 20 s end in a lull, since a daemon waits 3 s before it takes back the mail of a reader that died.
+		at := between(random, 0, length*3/4)
+		at += at / (15 * time.Second) * 5 * time.Second
 		if i%4 == 3 { // while it starts
 			at = steps[i-1].at + between(random, 0, 150*time.Millisecond)
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/vt"
+	"github.com/berth/berth/plugin"
 )
 
 // A job is one step of the load, which each of its copies repeats. Once ctx ends it finishes soon.
@@ -167,7 +168,10 @@ func (r *rig) assign(ctx context.Context, random *rand.Rand, agent int) {
 	var runs []api.Run
 	r.await(retryPause, func() string {
 		runs = do(r, api.RunList, api.RunListParams{IssueID: issue.ID})
-		return unless(len(runs) > 0 && runs[0].FinishedAt != nil, "the run of ", issue.Identifier, " to finish")
+		if len(runs) == 0 {
+			return "a run of " + issue.Identifier
+		}
+		return unless(runs[0].FinishedAt != nil, "the end of the run ", string(plugin.JSON(runs[0])), ", which has read ", string(r.read(r.Work(name), runs[0].ID+".inbox")))
 	})
 	run := runs[0]
 	r.locked(func() { r.tasks = append(r.tasks, task{name, issue.ID, run, turn%2 == 1 || turn != r.diskTurn}) })

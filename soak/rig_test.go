@@ -183,7 +183,7 @@ func (r *rig) await(every time.Duration, missing func() string) {
 		if what == "" {
 			return
 		} else if time.Since(start) > berthtest.Patience {
-			r.t.Fatalf("gave up waiting for %s", what)
+			r.t.Fatalf("gave up waiting for %s\nThe processes are %.60v", what, processes())
 		}
 	}
 }
