@@ -164,18 +164,18 @@ func indented(text string) (out string) {
 	return out
 }
 
-// reword puts a refusal in a person's terms: a field becomes its flag, and a row that is missing gets the command that lists them.
+// reword puts a refusal in a person's terms: a field gets its flag, and a row that is missing gets the command that lists them.
 func (c *boardCall) reword(err error, options []option) error {
 	code := wire.CodeOf(err)
 	if err == nil || c.json || code != api.CodeNotFound && code != wire.CodeInvalidArgument {
 		return err
 	}
 	text := err.Error()
-	if field, rest, named := strings.Cut(text, ": "); named && !strings.Contains(field, " ") {
-		if i := slices.IndexFunc(options, func(o option) bool { return o.field == field && c.fields[field] != nil }); i >= 0 {
-			text = "--" + options[i].flag + ": " + rest
-		} else if strings.HasSuffix(field, "Id") {
-			text = rest
+	for _, o := range options {
+		if rest, named := strings.CutPrefix(text, o.field+": "); named && o.flag == o.field {
+			text = "--" + text
+		} else if named {
+			text = fmt.Sprintf("--%s (%s): %s", o.flag, o.field, rest)
 		}
 	}
 	_, missing, _ := strings.Cut(text, "there is no ")
