@@ -55,7 +55,11 @@ func (a *app) backUpToFile(ctx context.Context, path string, force bool) error {
 	} else if err == nil && !force {
 		return wire.Errorf(api.CodeConflict, "%s exists; choose another name, or replace it with --force", path)
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(path), ".berth-backup-")
+	dir, err := filepath.Abs(filepath.Dir(path)) // SQLite is given a URL, which cannot be relative
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(dir, ".berth-backup-")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), errors.Unwrap(err))
 	}
