@@ -144,6 +144,19 @@ var _ = slow("daemon", table{
 })
 
 var _ = heavy("daemon", table{
+	"the sessions that one ls -a or prune returns": func(t *trial) {
+		t.wait(t.run("true", nil))
+		add := func(count int) { // of a little over 1 MiB each
+			t.seed(series+`INSERT INTO sessions SELECT ?1 || '-' || i, json_set(session, '$.id', ?1 || '-' || i, '$.cwd', ?2), env, 0, 0
+				FROM series, (SELECT * FROM sessions LIMIT 1)`, count, xs(mib))
+		}
+		add(t.n(0)/mib - 1)
+		t.ok(t.try("session.list", obj{"all": true}))
+		add(1)
+		t.fails(t.try("session.list", obj{"all": true}), "limit")
+		t.equal("the last that prune names", t.do("session.prune", nil).str(fmt.Sprint(t.n(0)/mib-1, ".name")), "sh")
+		t.equal("the first that is left", t.do("session.list", obj{"all": true}).str("0.name"), "")
+	},
 	"the data of those events": func(t *trial) {
 		t.seed(series+"INSERT INTO events SELECT NULL, iif(i = 1, 'first', 'later'), 0, '', ?2 FROM series", t.n(0)/mib, `"`+xs(mib-2)+`"`)
 		oldest := func() string {
