@@ -294,7 +294,7 @@ func (s *Service) freeName(ctx context.Context, name string) error {
 	if name == "" {
 		return nil
 	}
-	rows, err := selectRows(s.db, "WHERE name = ?", name)
+	rows, err := selectRows(s.db, "WHERE name = ? AND (starting OR +status = 'running')", name)
 	for _, r := range rows {
 		if l := s.link(r.ID); l != nil && err == nil {
 			if _, over := l.result(); over {
