@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -130,7 +131,7 @@ func (a *agent) started(run int) bool {
 	for range 60 {
 		if session, _ := a.sessions.Show(a.life, api.Target{Session: a.id}); session.Run >= run {
 			return true
-		} else if sleep(a.life, time.Second) != nil {
+		} else if !nap.For(a.life, time.Second) {
 			break
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -61,7 +62,7 @@ func (a *agent) watchTerminal() {
 		news := make(chan struct{})
 		go func(due bool, offset int64) {
 			defer close(news)
-			if sleep(ctx, pace) == nil && !due {
+			if nap.For(ctx, pace) && !due {
 				_, _ = a.sessions.AwaitOutput(ctx, a.id, offset) // the next step finds what is wrong
 			}
 		}(t.due, t.screen.Offset)
@@ -73,15 +74,6 @@ func (a *agent) watchTerminal() {
 		}
 		cancel()
 		<-news
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -140,9 +141,7 @@ func (s *Service) tell(id string) error {
 	s.mu.Lock()
 	wait := s.pace.take(cmp.Or(one.SandboxID, id), time.Now())
 	s.mu.Unlock()
-	select {
-	case <-time.After(wait):
-	case <-s.ctx.Done():
+	if !nap.For(s.ctx, wait) {
 		return nil
 	}
 	select {

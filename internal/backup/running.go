@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/holder"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
@@ -85,9 +86,7 @@ func stopSession(ctx context.Context, h home.Home, id string) error {
 		peer.Close()
 	}
 	for held(h, id) {
-		select {
-		case <-time.After(10 * time.Millisecond): // a lock cannot be waited for with a deadline
-		case <-ctx.Done():
+		if !nap.For(ctx, 10*time.Millisecond) { // a lock cannot be waited for with a deadline
 			return wire.Errorf(api.CodeUnavailable, "session %s did not stop, so nothing was restored; kill its holder, whose pid is in %s", id, h.Session(id))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/wire"
 )
 
@@ -46,14 +47,7 @@ func call[P, R any](ctx context.Context, d *daemon, method api.Method[P, R], par
 			warned = true
 			d.out.warn(fmt.Errorf("%s keeps failing, and will be tried again: %w", method.Name, err))
 		}
-		sleep(ctx, pause)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+		nap.For(ctx, pause)
 	}
 }
 

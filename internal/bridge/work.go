@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 )
 
 // refusalPause keeps work that an agent has just refused from coming straight back.
@@ -31,7 +32,7 @@ func fetchWork(ctx context.Context, t *talk, d driver) {
 		}
 		if err != nil && ctx.Err() == nil {
 			t.out.warn(err)
-			sleep(ctx, refusalPause)
+			nap.For(ctx, refusalPause)
 		}
 	}
 }

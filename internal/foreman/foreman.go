@@ -2,7 +2,6 @@ package foreman
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/berth/berth/internal/fleet"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/mail"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/secret"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/wire"
@@ -80,16 +80,7 @@ func (s *Service) take(run api.Run) {
 
 // persist does some work in the background until it succeeds, or the service closes.
 func (s *Service) persist(what string, do func() error) {
-	s.work.Go(func() {
-		for err := do(); err != nil && s.ctx.Err() == nil; err = do() {
-			slog.Warn("the board cannot "+what, "error", err)
-			select {
-			case <-time.After(retryDelay):
-			case <-s.ctx.Done():
-				return
-			}
-		}
-	})
+	s.work.Go(func() { nap.Retry(s.ctx, retryDelay, "the board cannot "+what, do) })
 }
 
 func (s *Service) keep(_ context.Context, gone api.Session) error {

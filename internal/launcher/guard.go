@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/wire"
 )
 
@@ -33,9 +34,7 @@ func Guard(ctx context.Context, h home.Home, use func(context.Context, *wire.Pee
 			peer.Close()
 			wait = first
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !nap.For(ctx, wait) {
 			return
 		}
 	}

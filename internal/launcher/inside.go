@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
@@ -47,9 +48,7 @@ func connectScoped(ctx context.Context) (*wire.Peer, error) {
 			}
 			peer.Close()
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !nap.For(ctx, wait) {
 			return nil, context.Cause(ctx)
 		}
 	}

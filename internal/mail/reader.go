@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/nap"
 )
 
 // A reader that has lost its connection may have passed its messages on, and be
@@ -62,7 +63,7 @@ func (s *Service) orphaned(m *message) bool { return m.leased() && !s.readers.co
 func (s *Service) reclaim(grace time.Duration, gone func(reader string) bool) {
 	theirs := func(m *message) bool { return m.leased() && gone(m.carrier) }
 	v := s.view()
-	if !slices.ContainsFunc(v.everyIn(api.MailDispatching), theirs) && v.err == nil || !s.sleep(grace) {
+	if !slices.ContainsFunc(v.everyIn(api.MailDispatching), theirs) && v.err == nil || !nap.For(s.ctx, grace) {
 		return
 	}
 	s.persist("take back what a reader left", func() error {

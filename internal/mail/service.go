@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/turns"
 )
@@ -122,20 +122,5 @@ func callerOf(ctx context.Context) string { return dispatch.From(ctx).Caller.ID 
 
 // persist runs background work until it succeeds, or the service closes.
 func (s *Service) persist(what string, do func() error) {
-	for err := do(); err != nil && s.ctx.Err() == nil; err = do() {
-		slog.Warn("mail cannot "+what, "error", err)
-		if !s.sleep(retryDelay) {
-			return
-		}
-	}
-}
-
-// sleep reports whether d passed before the service closed.
-func (s *Service) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-s.ctx.Done():
-		return false
-	}
+	nap.Retry(s.ctx, retryDelay, "mail cannot "+what, do)
 }

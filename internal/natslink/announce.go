@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
 )
@@ -76,7 +77,7 @@ func (l *Link) announce() {
 		case <-moved:
 		case <-changed:
 			changed = nil
-			pause(l.ctx, wait/changesPerBeat)
+			nap.For(l.ctx, wait/changesPerBeat)
 		case <-l.ctx.Done():
 			return
 		}
@@ -143,7 +144,7 @@ func (l *Link) present(ctx context.Context, p *presence) (err error) {
 		} else if !refused(err, wrongRevision) && !refused(err, revisionPending) {
 			return err
 		}
-		pause(ctx, time.Duration(try)*retryAfter/4) // for a replica to catch up
+		nap.For(ctx, time.Duration(try)*retryAfter/4) // for a replica to catch up
 		last, err := l.jet.getKey(ctx, presenceBucket, l.Node)
 		if err != nil {
 			return err

@@ -137,12 +137,3 @@ func encode(v any) []byte {
 	text, _ := json.Marshal(v) // it is plain data
 	return text
 }
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

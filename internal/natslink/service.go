@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/fleet"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -129,7 +130,7 @@ func (s *Service) resume() {
 	trying.Go(func() {
 		for wait := retryAfter / 2; ; wait = min(2*wait, fastestBeat) {
 			link, err := Open(ctx, m, s.hooks)
-			if s.state.Store(&state{link, err}); err == nil || wire.CodeOf(err) == api.CodeNameTaken || !pause(ctx, wait) {
+			if s.state.Store(&state{link, err}); err == nil || wire.CodeOf(err) == api.CodeNameTaken || !nap.For(ctx, wait) {
 				return
 			}
 		}

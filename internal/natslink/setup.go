@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/wire"
 )
 
@@ -27,7 +28,7 @@ func Setup(ctx context.Context, dir string, wait time.Duration) (Plan, error) {
 		err := p.setUp(ctx, string(admin))
 		if code := wire.CodeOf(err); err == nil || code == api.CodeForbidden || code == wire.CodeInvalidArgument {
 			return p, err
-		} else if time.Now().After(end) || !pause(ctx, 100*time.Millisecond) {
+		} else if time.Now().After(end) || !nap.For(ctx, 100*time.Millisecond) {
 			return p, wire.Errorf(api.CodeOffline, "%v; start each server first, with nats-server -c nats.conf in its folder", err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
@@ -81,14 +82,7 @@ func (d *delivery) insist(ctx context.Context, step func(context.Context) error)
 			return err == nil
 		}
 		d.w.note("error", "cannot deliver events, and will try again: %v", err)
-		pauseEvents(ctx)
-	}
-}
-
-func pauseEvents(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(eventPause):
+		nap.For(ctx, eventPause)
 	}
 }
 
@@ -176,7 +170,7 @@ func (d *delivery) send(ctx context.Context, cursor int64, e plugin.Event) error
 			case attempt == eventAttempts:
 				return d.giveUp(cursor, cursor, e.CompanyID, fmt.Sprintf("%s failed %d times: %v", e.EventType, attempt, err))
 			}
-			pauseEvents(held)
+			nap.For(held, eventPause)
 		}
 	}
 	d.cursor = cursor

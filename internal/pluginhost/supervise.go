@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 )
@@ -139,10 +140,7 @@ func (h *Service) supervise(ctx context.Context, s *slot) {
 		if h.setState(s, failed); failed.retryAt == nil {
 			return
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(delay):
-		}
+		nap.For(ctx, delay)
 	}
 }
 

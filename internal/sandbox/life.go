@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/exposure"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
@@ -131,9 +132,7 @@ func (s *Service) follow(r record) {
 			s.attend(r, peer)
 			pause = time.Millisecond
 		}
-		select { // its socket closes a moment before its lock is free
-		case <-time.After(pause):
-		case <-s.ctx.Done():
+		if !nap.For(s.ctx, pause) { // its socket closes a moment before its lock is free
 			return
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/wire"
 )
 
@@ -105,7 +106,7 @@ func (f *feed) update(ctx context.Context) error {
 
 // follow sends a snapshot after each change, and an outage after each failure, until ctx ends.
 func (f *feed) follow(ctx context.Context, send func(tea.Msg)) {
-	for step, wait := f.update, time.Duration(0); pause(ctx, wait); {
+	for step, wait := f.update, time.Duration(0); nap.For(ctx, wait); {
 		if err := step(ctx); err == nil {
 			send(f.snapshot())
 			step, wait = f.update, gather
@@ -116,15 +117,6 @@ func (f *feed) follow(ctx context.Context, send func(tea.Msg)) {
 			step, wait = f.load, retryWait
 		}
 	}
-}
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // A preview is the output of the selected session.
@@ -186,7 +178,7 @@ func (p *preview) next(c *client.Client) tea.Cmd {
 	return func() tea.Msg {
 		previews, err := client.Do(ctx, c, api.SessionPreviews, api.PreviewsParams{Sessions: []api.PreviewTarget{target}, Lines: previewLines, Wait: true})
 		if err != nil { // the feed reports a daemon that is away
-			pause(ctx, retryWait)
+			nap.For(ctx, retryWait)
 		}
 		return previewed{ctx, previews}
 	}

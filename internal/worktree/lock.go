@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/turns"
 )
 
@@ -37,9 +38,7 @@ func (t Tree) locked(ctx context.Context, lock string, do func(held *os.File) er
 	defer held.Close()
 	// On a file system without such locks, the queue has to do.
 	for errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-ctx.Done():
+		if !nap.For(ctx, 10*time.Millisecond) {
 			return ctx.Err()
 		}
 	}
