@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -140,17 +141,17 @@ func bound(r *api.Report) error {
 	if max(len(r.Said), len(r.Accepted), len(r.Received), len(r.Returned), len(r.Doubted)) > maxReported {
 		return invalid("a list in a report has at most %d items; send more in the next", maxReported)
 	}
-	r.Reason, r.Conversation = clip(r.Reason, maxLabel), clip(r.Conversation, maxLabel)
+	r.Reason, r.Conversation = clip.Text(r.Reason, maxLabel), clip.Text(r.Conversation, maxLabel)
 	for i := range r.Said {
-		r.Said[i].Role = clip(r.Said[i].Role, 16)
+		r.Said[i].Role = clip.Text(r.Said[i].Role, 16)
 	}
 	if end := r.TurnEnd; end != nil {
-		end.Answer, end.Error = clip(end.Answer, maxEntry), clip(end.Error, maxEntry)
+		end.Answer, end.Error = clip.Text(end.Answer, maxEntry), clip.Text(end.Error, maxEntry)
 	}
 	if q := r.Question; q != nil {
-		q.ID, q.Text, q.Choices = clip(q.ID, maxLabel), clip(q.Text, maxQuestion), q.Choices[:min(len(q.Choices), maxChoices)]
+		q.ID, q.Text, q.Choices = clip.Text(q.ID, maxLabel), clip.Text(q.Text, maxQuestion), q.Choices[:min(len(q.Choices), maxChoices)]
 		for i, c := range q.Choices {
-			q.Choices[i] = api.Choice{ID: clip(c.ID, maxLabel), Label: clip(c.Label, maxLabel), Kind: clip(c.Kind, maxLabel)}
+			q.Choices[i] = api.Choice{ID: clip.Text(c.ID, maxLabel), Label: clip.Text(c.Label, maxLabel), Kind: clip.Text(c.Kind, maxLabel)}
 		}
 	}
 	return nil

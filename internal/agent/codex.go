@@ -19,6 +19,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/runner"
 )
 
@@ -155,7 +156,7 @@ func (codex) look(screen api.Screen, _ bool) (v view) {
 	}
 	all := rows(screen.Text)
 	top := min(screen.CursorRow, len(all)-1)
-	for top > 0 && !hasAnyPrefix(all[top].text, "›", "!") && strings.TrimSpace(clip(all[top].text, 2)) == "" {
+	for top > 0 && !hasAnyPrefix(all[top].text, "›", "!") && strings.TrimSpace(clip.Text(all[top].text, 2)) == "" {
 		top--
 	}
 	marked := hasAnyPrefix(all[top].text, "›", "!") && (strings.Contains(all[top].styled, "›\x1b[") || strings.Contains(all[top].styled, "!\x1b["))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -25,17 +26,12 @@ func addHistory(tx *store.Tx, session string, entries ...api.Entry) error {
 			e.Time = time.Now()
 		}
 		_, err := tx.Exec("INSERT INTO agent_history SELECT ?1, coalesce(max(seq), 0) + 1, ?2, ?3, ?4 FROM agent_history WHERE session = ?1",
-			session, e.Role, e.Time.UnixMilli(), clip(e.Text, maxEntry))
+			session, e.Role, e.Time.UnixMilli(), clip.Text(e.Text, maxEntry))
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// clip returns the whole characters in the first n bytes of text.
-func clip(text string, n int) string {
-	return strings.ToValidUTF8(text[:min(len(text), n)], "")
 }
 
 // A pager picks a page from entries that it is offered newest first.

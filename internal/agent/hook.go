@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
 )
@@ -21,7 +22,7 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 	if err != nil || a.driver == nil {
 		return result, err
 	}
-	p.Conversation, p.Transcript = clip(p.Conversation, maxLabel), clip(p.Transcript, maxPath)
+	p.Conversation, p.Transcript = clip.Text(p.Conversation, maxLabel), clip.Text(p.Transcript, maxPath)
 	defer a.poked.Ring()
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -54,7 +55,7 @@ func (s *Service) hook(ctx context.Context, p api.HookParams) (result api.HookRe
 		}
 		st.PID, st.Transcript = p.PID, p.Transcript
 		if st.Asking = ""; p.Event == onPermission {
-			st.Asking = "asks permission for " + clip(p.Tool, 100)
+			st.Asking = "asks permission for " + clip.Text(p.Tool, 100)
 		}
 		if p.Event != onStart && !result.Drop {
 			st.Turn = true

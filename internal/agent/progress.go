@@ -4,6 +4,7 @@ package agent
 
 import (
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/store"
 )
 
@@ -60,7 +61,7 @@ type charge struct {
 
 // spend adds a charge to the run's usage, in place of an earlier account of it.
 func (st *state) spend(c charge) {
-	if c.ID = clip(c.ID, maxLabel); st.Charge.ID == c.ID {
+	if c.ID = clip.Text(c.ID, maxLabel); st.Charge.ID == c.ID {
 		last := st.Charge
 		st.Usage = st.Usage.Plus(api.Usage{InputTokens: -last.InputTokens, CachedInputTokens: -last.CachedInputTokens, OutputTokens: -last.OutputTokens})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -72,7 +73,7 @@ func movePrompts(tx *store.Tx, st *state, to string, ids ...string) error {
 
 // endTurn finishes every prompt that has been received.
 func endTurn(tx *store.Tx, st *state, end api.TurnEnd) error {
-	st.Final, st.Failure, st.Turns = end.Answer, clip(end.Error, 200), st.Turns+1
+	st.Final, st.Failure, st.Turns = end.Answer, clip.Text(end.Error, 200), st.Turns+1
 	_, err := tx.Exec("UPDATE agent_prompts SET state = ?, text = '', answer = ?, error = ? WHERE session = ? AND run = ? AND state = ?",
 		finished, end.Answer, end.Error, st.Session, st.Run, received)
 	return err

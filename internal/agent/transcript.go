@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/store"
 )
 
@@ -148,7 +149,7 @@ func (st *state) apply(tx *store.Tx, r record) error {
 		st.Turn, st.Finished = true, r.final
 	}
 	if r.assistant != "" {
-		st.Said = clip(r.assistant, maxEntry)
+		st.Said = clip.Text(r.assistant, maxEntry)
 	}
 	if t := st.Typing; t != nil && r.user != "" && !r.time.Before(t.At) && t.became(r.user) {
 		st.Typing, st.Said = nil, ""

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
 )
@@ -74,7 +75,7 @@ func (t *terminal) begin(prompt, text string) error {
 		return nil
 	}
 	err := t.update(func(tx *store.Tx, st *state) error {
-		st.Typing = &typing{Prompt: prompt, Start: clip(squeeze(text), 48), At: time.Now().Truncate(time.Millisecond), Inputs: t.screen.Inputs}
+		st.Typing = &typing{Prompt: prompt, Start: clip.Text(squeeze(text), 48), At: time.Now().Truncate(time.Millisecond), Inputs: t.screen.Inputs}
 		if st.Typed = t.screen.Inputs + 1; prompt == "" {
 			st.Wakes = wakeTyped
 		}

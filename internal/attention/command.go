@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/program"
 )
@@ -37,7 +38,7 @@ func run(ctx context.Context, c config.Attention, env map[string]string, s api.S
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout.Duration)
 	defer cancel()
-	var stderr head
+	stderr := clip.Head{Limit: maxText}
 	cmd := exec.CommandContext(ctx, path, c.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(append(input, '\n')), &stderr
 	maps.Copy(env, variables(s))
@@ -53,7 +54,7 @@ func run(ctx context.Context, c config.Attention, env map[string]string, s api.S
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s was killed after %v; raise timeout under [attention] if it needs longer", c.Command[0], c.Timeout)
 	default:
-		return fmt.Errorf("%s: %w: %s", c.Command[0], err, line(string(stderr)))
+		return fmt.Errorf("%s: %w: %s", c.Command[0], err, line(string(stderr.Kept)))
 	}
 }
 
@@ -75,13 +76,5 @@ func line(text string) string {
 			return ' '
 		}
 		return r
-	}, strings.ToValidUTF8(text[:min(len(text), maxText)], "")))
-}
-
-// A head is a writer that keeps the first maxText bytes.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxText-len(*h))]...)
-	return len(p), nil
+	}, clip.Text(text, maxText)))
 }

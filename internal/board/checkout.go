@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -206,7 +207,7 @@ func (s *scope) end(run *api.Run, e Ending) error {
 
 // storable returns the start of a program's text, without what JSON or PostgreSQL cannot hold.
 func storable(text string, limit int) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text[:min(len(text), limit)], ""), "\x00", "")
+	return strings.ReplaceAll(clip.Text(text, limit), "\x00", "")
 }
 
 // End gives a run its ending, unless it has one. That is stored before the

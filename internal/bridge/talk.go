@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/clip"
 )
 
 // An input is a prompt or a message.
@@ -174,7 +175,7 @@ func (t *talk) said(text string) { t.set(func() { t.record("assistant", text) })
 
 func (t *talk) record(role, text string) {
 	if strings.TrimSpace(text) != "" {
-		t.news.Said = append(t.news.Said, api.Entry{Role: role, Text: cut(text, maxText), Time: time.Now()})
+		t.news.Said = append(t.news.Said, api.Entry{Role: role, Text: clip.Marked(text, maxText), Time: time.Now()})
 		t.out.line(role, text)
 	}
 }
@@ -185,7 +186,7 @@ func (t *talk) spent(total api.Usage) { t.set(func() { t.news.Usage = &total }) 
 // ended ends a turn, with its final text or why it failed.
 func (t *talk) ended(answer, failure string) {
 	t.set(func() {
-		t.turn, t.news.TurnEnd = false, &api.TurnEnd{Answer: cut(answer, maxText), Error: cut(failure, maxQuestion)}
+		t.turn, t.news.TurnEnd = false, &api.TurnEnd{Answer: clip.Marked(answer, maxText), Error: clip.Marked(failure, maxQuestion)}
 		if failure != "" {
 			t.out.failure(failure)
 		}
@@ -195,7 +196,7 @@ func (t *talk) ended(answer, failure string) {
 // ask queues a permission request. answer gets the id of one of the choices,
 // unless the request is withdrawn first.
 func (t *talk) ask(key, text string, choices []api.Choice, answer func(choice string)) {
-	q := question{api.Question{ID: rand.Text(), Text: cut(text, maxQuestion), Choices: choices}, key, answer}
+	q := question{api.Question{ID: rand.Text(), Text: clip.Marked(text, maxQuestion), Choices: choices}, key, answer}
 	t.set(func() { t.questions = append(t.questions, q) })
 }
 

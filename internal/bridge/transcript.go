@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 )
 
 // Limits on the text in a report, in bytes. The transcript has all of what was said.
@@ -38,8 +39,10 @@ func (t *transcript) question(q api.Question) {
 	t.line("blocked", text+"\nberth answer "+t.session+" CHOICE")
 }
 
-func (t *transcript) stray(line string) { fmt.Fprintln(t.errOut, harmless(cut(line, maxQuestion))) }
-func (t *transcript) warn(err error)    { fmt.Fprintln(t.errOut, "berth:", harmless(err.Error())) }
+func (t *transcript) stray(line string) {
+	fmt.Fprintln(t.errOut, harmless(clip.Marked(line, maxQuestion)))
+}
+func (t *transcript) warn(err error) { fmt.Fprintln(t.errOut, "berth:", harmless(err.Error())) }
 
 func harmless(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -52,13 +55,5 @@ func harmless(text string) string {
 
 // summary makes one short line of text.
 func summary(text string) string {
-	return cut(strings.Join(strings.Fields(harmless(text)), " "), maxSummary)
-}
-
-func cut(text string, limit int) string {
-	const mark = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	return clip.Marked(strings.Join(strings.Fields(harmless(text)), " "), maxSummary)
 }

@@ -6,9 +6,9 @@ import (
 	"context"
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/wire"
 )
@@ -82,7 +82,7 @@ func (s *Service) read(ctx context.Context, out *api.RunText) (more func() <-cha
 	}
 	data := chunk.Data[:min(int64(len(chunk.Data)), to-from)]
 	if out.Done = over && (len(data) == 0 || from+int64(len(data)) == to); !out.Done {
-		data = wholeCharacters(data)
+		data = clip.WholeCharacters(data)
 	}
 	out.Text, out.Next = strings.ToValidUTF8(string(data), "\uFFFD"), out.Next+int64(len(data))
 	return func() <-chan struct{} {
@@ -94,14 +94,4 @@ func (s *Service) read(ctx context.Context, out *api.RunText) (more func() <-cha
 		}()
 		return grown
 	}, err
-}
-
-// wholeCharacters leaves out a last character whose other bytes are still to come.
-func wholeCharacters(data []byte) []byte {
-	for start := len(data) - 1; start >= max(0, len(data)-utf8.UTFMax); start-- {
-		if utf8.RuneStart(data[start]) && !utf8.FullRune(data[start:]) {
-			return data[:start]
-		}
-	}
-	return data
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 )
 
 // The bytes that each part of a task may have. Together they stay within a message's limit.
@@ -106,5 +107,5 @@ func cut(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "… (cut short; the board has the rest)"
+	return clip.Text(text, limit) + "… (cut short; the board has the rest)"
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/warden"
@@ -108,7 +109,7 @@ func (h *Service) runConfined(ctx context.Context, dir string, argv []string, ti
 	defer cancel()
 	defer context.AfterFunc(ctx, c.Kill)()
 
-	var complaint tail
+	complaint := clip.Tail{Limit: maxComplaint}
 	var reading sync.WaitGroup
 	reading.Go(func() { _, _ = io.Copy(&complaint, c.stdio[2]) }) // what came is all that counts
 	out, err := io.ReadAll(io.LimitReader(c.stdio[1], int64(maxOutput)+1))
@@ -126,14 +127,5 @@ func (h *Service) runConfined(ctx context.Context, dir string, argv []string, ti
 	case status.Signal != 0:
 		return nil, errors.New("it was killed by " + proctree.SignalName(status.Signal))
 	}
-	return nil, fmt.Errorf("it exited with status %d: %s", status.Code, strings.ToValidUTF8(strings.TrimSpace(string(complaint)), "?"))
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-maxComplaint):]
-	return len(p), nil
+	return nil, fmt.Errorf("it exited with status %d: %s", status.Code, strings.ToValidUTF8(strings.TrimSpace(string(complaint.Kept)), "?"))
 }

@@ -86,7 +86,7 @@ func (w *Worker) validateConfig(ctx context.Context, config plugin.Object) ([]st
 		return nil, explain(id, err)
 	case !verdict.OK:
 		reasons := append([]string{id + " refuses the config"}, verdict.Errors...)
-		return nil, wire.Errorf(wire.CodeInvalidArgument, "%s", clip(strings.Join(reasons, ": "), maxFailure))
+		return nil, wire.Errorf(wire.CodeInvalidArgument, "%s", shorten(strings.Join(reasons, ": "), maxFailure))
 	}
 	return verdict.Warnings, nil
 }
@@ -132,7 +132,7 @@ func (w *Worker) sendConfig(company string) error {
 		why = "the worker holds another company's, and refuses a different one (CROSS_TENANT_CONFIG); " +
 			"give both the same config, or disable the plugin for one"
 	}
-	w.refusals.Store(company, clip(why, maxFailure))
+	w.refusals.Store(company, shorten(why, maxFailure))
 	w.note("error", "the config of company %s: %s", company, why)
 	return err
 }

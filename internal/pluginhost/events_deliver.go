@@ -187,7 +187,7 @@ func (d *delivery) skipTrimmed(ctx context.Context) error {
 
 // giveUp moves the cursor past events that were not delivered, and tells the owner.
 func (d *delivery) giveUp(from, to int64, company, reason string) error {
-	lost := api.PluginUndelivered{Plugin: d.id, From: from, To: to, Reason: clip(reason, maxFailure)}
+	lost := api.PluginUndelivered{Plugin: d.id, From: from, To: to, Reason: shorten(reason, maxFailure)}
 	err := d.h.DB.Write(func(tx *store.Tx) error {
 		return cmp.Or(d.put(tx, to), keepRecord(tx, d.id, api.RecordUndelivered, company, lost.Reason, lost),
 			d.h.Events.Append(tx, api.EventPluginUndelivered, time.Now(), "", lost))

@@ -46,7 +46,7 @@ func (h *Service) askHealth(ctx context.Context, w *Worker) (api.PluginHealth, e
 		answer = plugin.HealthResult{Status: "error", Message: fmt.Sprintf("the worker's status is %.80q, not ok, degraded or error", answer.Status)}
 	}
 	health := api.PluginHealth{
-		Status: answer.Status, Message: clip(answer.Message, maxFailure), Details: brief(answer.Details), CheckedAt: time.Now().UTC(),
+		Status: answer.Status, Message: shorten(answer.Message, maxFailure), Details: brief(answer.Details), CheckedAt: time.Now().UTC(),
 	}
 	if ctx.Err() != nil || plugin.CodeOf(err) == plugin.CodeWorkerUnavailable {
 		return health, err

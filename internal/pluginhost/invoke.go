@@ -139,5 +139,5 @@ func explain(id string, err error) error {
 	if len(failure.Data) <= maxFailure {
 		details.Data = failure.Data
 	}
-	return &wire.Error{Code: code, Message: id + ": " + clip(failure.Message, maxFailure), Details: plugin.JSON(details)}
+	return &wire.Error{Code: code, Message: id + ": " + shorten(failure.Message, maxFailure), Details: plugin.JSON(details)}
 }

@@ -154,7 +154,7 @@ func performRun(w *Worker, run api.PluginJobRun) api.PluginJobRun {
 	case !w.alive():
 		run.Status, run.Error = api.JobInterrupted, "the worker stopped"
 	default:
-		run.Status, run.Error = api.JobFailed, clip(err.Error(), maxFailure)
+		run.Status, run.Error = api.JobFailed, shorten(err.Error(), maxFailure)
 		w.note("error", "the job %s failed: %s", run.Key, run.Error)
 	}
 	return run

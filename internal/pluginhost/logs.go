@@ -21,6 +21,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/bell"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/plugin"
 )
@@ -73,7 +74,7 @@ func (s *slot) loadLog() {
 }
 
 func (b *logBook) add(source, level, message string, meta json.RawMessage) {
-	line := api.PluginLogLine{Time: time.Now().UTC(), Source: source, Level: level, Message: clip(message, api.MaxPluginLogLine), Meta: meta}
+	line := api.PluginLogLine{Time: time.Now().UTC(), Source: source, Level: level, Message: shorten(message, api.MaxPluginLogLine), Meta: meta}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// Starting from the clock keeps a follower's cursor good across daemons.
@@ -121,14 +122,6 @@ func (h *Service) logs(ctx context.Context, p api.PluginLogsParams) (page api.Pl
 	return page, err
 }
 
-// clip returns valid UTF-8 of at most limit bytes, which does not keep a long text in memory.
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "?")
-}
-
 // brief encodes a worker's details, or says that they were too large to keep.
 func brief(details plugin.Object) json.RawMessage {
 	if len(details) == 0 {
@@ -139,4 +132,9 @@ func brief(details plugin.Object) json.RawMessage {
 		return plugin.JSON(plugin.Object{"omittedBytes": len(text)})
 	}
 	return text
+}
+
+// shorten makes a worker's text valid UTF-8 of at most limit bytes.
+func shorten(text string, limit int) string {
+	return strings.ToValidUTF8(clip.Marked(text, limit), "?")
 }

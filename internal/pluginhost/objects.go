@@ -116,7 +116,7 @@ func candidate(address string) plugin.ObjectURL {
 
 // chipText returns a worker's words as one short line, or nil for none.
 func chipText(text string) *string {
-	if text = strings.Join(strings.Fields(strings.ReplaceAll(clip(text, api.MaxBoardLine), "\x00", "")), " "); text == "" {
+	if text = strings.Join(strings.Fields(strings.ReplaceAll(shorten(text, api.MaxBoardLine), "\x00", "")), " "); text == "" {
 		return nil
 	}
 	return &text

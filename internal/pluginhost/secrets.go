@@ -33,7 +33,7 @@ func (h *Service) resolveSecret(_ context.Context, c *Call, p plugin.SecretResol
 		return "", plugin.Errorf(plugin.CodeInternal, "the limit is %d secrets a minute for each company; try again later", maxResolutions)
 	case !refersTo(map[string]any(c.Plugin.Config(c.Company)), "", ref.SecretID, p.ConfigPath):
 		return "", plugin.Errorf(plugin.CodeScopeDenied, "%s does not refer to the secret %.80q; the owner can add it with berth plugin config",
-			strings.TrimSuffix("the company's config at "+clip(p.ConfigPath, 80), " at "), ref.SecretID)
+			strings.TrimSuffix("the company's config at "+shorten(p.ConfigPath, 80), " at "), ref.SecretID)
 	}
 	value, found, err := h.Secrets.Get(ref.SecretID)
 	if err == nil && !found {

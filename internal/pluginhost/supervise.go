@@ -124,7 +124,7 @@ func (h *Service) supervise(ctx context.Context, s *slot) {
 		if time.Since(began) >= h.timing.steady {
 			spent = 0
 		}
-		failed := state{status: api.PluginFailed, failure: clip(err.Error(), maxFailure), restarts: restarts}
+		failed := state{status: api.PluginFailed, failure: shorten(err.Error(), maxFailure), restarts: restarts}
 		delay := min(h.timing.firstRetry<<spent, h.timing.lastRetry)
 		delay -= rand.N(delay / 4)
 		if full || h.Home.Full() || errors.Is(err, syscall.ENOSPC) { // it may be no fault of the plugin's, and passes

@@ -5,6 +5,8 @@ package provider
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/berth/berth/internal/clip"
 )
 
 // A textWriter emits chunks that are never empty, and never split a character. What is not UTF-8 becomes U+FFFD.
@@ -15,13 +17,7 @@ type textWriter struct {
 
 func (w *textWriter) Write(p []byte) (int, error) {
 	w.held = append(w.held, p...)
-	whole := len(w.held)
-	for i := max(0, whole-utf8.UTFMax+1); i < whole; i++ {
-		if !utf8.FullRune(w.held[i:]) {
-			whole = i
-		}
-	}
-	return len(p), w.send(whole)
+	return len(p), w.send(len(clip.WholeCharacters(w.held)))
 }
 
 // flush emits a character that was never finished.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/store"
@@ -95,7 +96,7 @@ func (s *Service) exec(ctx context.Context, p api.ExecParams) (result api.ExecRe
 	call := dispatch.From(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var stdout, stderr head
+	stdout, stderr := clip.Head{Limit: api.MaxExecInline}, clip.Head{Limit: api.MaxExecInline}
 	c := runner.Command{
 		Argv: p.Command, Env: p.Env, Cwd: p.Cwd, Timeout: time.Duration(p.TimeoutMs) * time.Millisecond,
 		Stdin: bytes.NewReader(p.Input), Stdout: &stdout, Stderr: &stderr,
@@ -148,23 +149,11 @@ func (s *Service) exec(ctx context.Context, p api.ExecParams) (result api.ExecRe
 		result.ExitCode, result.Signal = nil, &end.Signal
 	}
 	if call.Op != nil {
-		kept := api.ExecResult{ExitCode: result.ExitCode, Signal: result.Signal, TimedOut: end.TimedOut, Truncated: p.Tag != "" || len(stdout.kept)+len(stderr.kept) > 0}
+		kept := api.ExecResult{ExitCode: result.ExitCode, Signal: result.Signal, TimedOut: end.TimedOut, Truncated: p.Tag != "" || len(stdout.Kept)+len(stderr.Kept) > 0}
 		if err := s.db.Write(func(tx *store.Tx) error { return call.Op.Finish(tx, kept) }); err != nil {
 			return kept, nil //nolint:nilerr // the table tries again to store what is returned
 		}
 	}
-	result.Stdout, result.Stderr, result.Truncated = stdout.kept, stderr.kept, stdout.cut || stderr.cut
+	result.Stdout, result.Stderr, result.Truncated = stdout.Kept, stderr.Kept, stdout.Cut || stderr.Cut
 	return result, nil
-}
-
-// A head keeps the start of what is written to it.
-type head struct {
-	kept []byte
-	cut  bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	room := min(len(p), api.MaxExecInline-len(h.kept))
-	h.kept, h.cut = append(h.kept, p[:room]...), h.cut || room < len(p)
-	return len(p), nil
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/holder"
 	"github.com/berth/berth/internal/outlog"
 	"github.com/berth/berth/internal/vt"
@@ -174,7 +175,7 @@ func (s *Service) tail(r row, stream holder.Stream, end int64) []byte {
 func lastLines(text string, n int) []string {
 	lines := []string{}
 	for _, line := range slices.Backward(strings.Split(text, "\n")) {
-		line = strings.ToValidUTF8(line[:min(len(line), api.MaxPreviewLine)], "")
+		line = clip.Text(line, api.MaxPreviewLine)
 		if line = strings.TrimRight(strings.ReplaceAll(line, "\t", " "), " \u00a0"); line != "" {
 			if lines = append(lines, line); len(lines) == n {
 				break

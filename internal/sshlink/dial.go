@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
 )
@@ -71,7 +72,7 @@ func (t Target) Dial(ctx context.Context, o Options) (Link, error) {
 	if c.Close(); ctx.Err() != nil {
 		return Link{}, wire.Errorf(api.CodeOffline, "%s does not answer", t.host)
 	}
-	return Link{}, t.Explain(c.cmd.ProcessState.ExitCode(), cmp.Or(c.stderr.line(), err.Error()))
+	return Link{}, t.Explain(c.cmd.ProcessState.ExitCode(), cmp.Or(c.lastWords(), err.Error()))
 }
 
 // Explain says why an ssh that ran berth exited with status, having said so much.
@@ -90,13 +91,13 @@ type conn struct {
 	cmd     *exec.Cmd
 	in, out *os.File
 	r       *bufio.Reader
-	stderr  tail
+	stderr  clip.Tail
 	exited  chan struct{}
 	moved   atomic.Bool // bytes have passed since the last beat
 }
 
 func (t Target) open(o Options) (*conn, error) {
-	c := &conn{cmd: t.Command(context.Background(), o.Prompt, "daemon", "stdio"), exited: make(chan struct{})}
+	c := &conn{cmd: t.Command(context.Background(), o.Prompt, "daemon", "stdio"), stderr: clip.Tail{Limit: 512}, exited: make(chan struct{})}
 	if o.Agent != "" {
 		c.cmd.Env = append(os.Environ(), "SSH_AUTH_SOCK="+o.Agent)
 	}
@@ -182,16 +183,8 @@ func (c *conn) watch(peer *wire.Peer) {
 	c.Close()
 }
 
-// A tail keeps the end of what is written to it.
-type tail struct{ text []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-512):]
-	return len(p), nil
-}
-
-func (t *tail) line() string {
-	text := strings.TrimSpace(string(t.text))
+// lastWords returns the last line that ssh wrote to stderr.
+func (c *conn) lastWords() string {
+	text := strings.TrimSpace(string(c.stderr.Kept))
 	return strings.ToValidUTF8(text[strings.LastIndexByte(text, '\n')+1:], "")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/wire"
 )
 
@@ -130,7 +131,7 @@ func (g git) enter(ctx context.Context, w io.Writer, name string, argv []string)
 		ctx, cancel = context.WithTimeoutCause(ctx, insideWait, errSlow)
 		defer cancel()
 	}
-	var stderr tail
+	stderr := clip.Tail{Limit: maxStderr}
 	env := slices.Concat([]string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}, g.env)
 	status, err := g.inside(ctx, Command{Argv: argv, Env: env, Stdin: g.stdin, Stdout: cmp.Or(w, io.Discard), Stderr: &stderr})
 	if err != nil {
@@ -138,7 +139,7 @@ func (g git) enter(ctx context.Context, w io.Writer, name string, argv []string)
 	} else if status == 0 {
 		return nil
 	}
-	return &failure{name, status, stderr.line()}
+	return &failure{name, status, oneLine(stderr.Kept)}
 }
 
 // existing returns those of some paths, from g's folder, that are there.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/wire"
 )
 
@@ -91,18 +92,12 @@ func denied(err error) bool {
 	return ok && f.status == 1
 }
 
-// A tail is a writer that keeps only its last bytes.
-type tail []byte
+// maxStderr is how many of the last bytes of git's stderr an error has.
+const maxStderr = 2000
 
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 2000
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-keep):]
-	return len(p), nil
-}
-
-func (t tail) line() string {
-	return strings.Join(strings.Fields(strings.NewReplacer("fatal: ", "", "error: ", "").Replace(string(t))), " ")
+// oneLine makes a part of a sentence of what git said.
+func oneLine(stderr []byte) string {
+	return strings.Join(strings.Fields(strings.NewReplacer("fatal: ", "", "error: ", "").Replace(string(stderr))), " ")
 }
 
 // maxOutput bounds what is kept of one command's output.
@@ -145,7 +140,7 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	if g.guarded {
 		cmd.Env = slices.Concat(cmd.Env, settings(env, slices.Concat(guards, g.config)), []string{"GIT_ALLOW_PROTOCOL=none"})
 	}
-	var stderr tail
+	stderr := clip.Tail{Limit: maxStderr}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.stdin, w, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// On SIGTERM git removes its lock files.
@@ -157,7 +152,7 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	} else if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
-		return &failure{args[0], exit.ExitCode(), stderr.line()}
+		return &failure{args[0], exit.ExitCode(), oneLine(stderr.Kept)}
 	}
 	return cmp.Or(ctx.Err(), err)
 }
