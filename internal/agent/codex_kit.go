@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/berth/berth/internal/subpath"
 )
 
 // What is copied of Codex's config.toml, beside switches and numbers. MCP servers, hooks, notify,
@@ -40,7 +42,7 @@ func (codex) kit(g guest) kit {
 			g.once(".codex/AGENTS.md", filepath.Join(dir, "AGENTS.md"), bytes.Clone),
 		},
 	}
-	if _, err := os.Stat(source); err == nil && leadsThrough(source, g.writable) {
+	if _, err := os.Stat(source); err == nil && subpath.Touches(source, g.writable) {
 		k.keyless = true // it may name a provider, whose key comes by -e or --secret
 	}
 	if provider, custom := codexProvider(g.command, decodeTable(g.hostFile(source))); custom {

@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/session"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
@@ -213,33 +214,11 @@ func within(dir, path string) bool {
 // hostFile returns a file of the user's, or nil. An agent starts without one
 // that cannot be read, or that a sandbox may have written or linked elsewhere.
 func (g guest) hostFile(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) || leadsThrough(path, g.writable) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) || subpath.Touches(path, g.writable) {
 		return nil
 	}
 	text, _ := readFile(context.Background(), host{}, path)
 	return text
-}
-
-// leadsThrough reports whether any step on the way to a path is in one of dirs.
-// It looks at nothing there, so what changes there meanwhile cannot mislead it.
-func leadsThrough(path string, dirs []string) bool {
-	const maxLinks = 40
-	at, rest := "/", strings.Split(path, "/")
-	for links := 0; len(rest) > 0; {
-		next := filepath.Join(at, rest[0])
-		if rest = rest[1:]; links > maxLinks || slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, next) }) {
-			return true
-		}
-		to, err := os.Readlink(next)
-		if err != nil {
-			at = next
-			continue
-		} else if filepath.IsAbs(to) {
-			at = "/"
-		}
-		links, rest = links+1, append(strings.Split(to, "/"), rest...)
-	}
-	return false
 }
 
 // once is a setting that is made from the host's file, where the sandbox has none yet.

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/internal/subpath"
 )
 
 // findObjects adds a folder of objects that is named from dir, and those that it borrows from in turn.
@@ -17,7 +19,7 @@ func (g *Git) findObjects(dir, name string, granted []string) error {
 	objects := resolve(dir, name)
 	if objects == "" || slices.Contains(g.Objects, objects) {
 		return nil
-	} else if !within(objects, g.Repo.Common) && !within(objects, granted...) {
+	} else if !subpath.Within(objects, g.Repo.Common) && !subpath.Within(objects, granted...) {
 		return errElsewhere(dir, objects)
 	}
 	g.Objects = append(g.Objects, objects)

@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/berth/berth/internal/subpath"
 )
 
 // A Repo is a checkout and its git folders. No path has a link in it.
@@ -69,7 +70,7 @@ func (r Repo) vouched() bool {
 	if r.GitDir != r.Common {
 		return filepath.Dir(r.GitDir) == filepath.Join(r.Common, "worktrees") && pointee(r.GitDir, "gitdir", "") == r.dotGit()
 	}
-	if within(r.GitDir, r.Top) {
+	if subpath.Within(r.GitDir, r.Top) {
 		return true
 	}
 	checkout := readConfig(r.GitDir, "config").get("core.worktree")
@@ -86,13 +87,6 @@ func isDir(path string) bool {
 func isGitDir(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, "HEAD"))
 	return err == nil && isDir(filepath.Join(dir, "objects")) && isDir(filepath.Join(dir, "refs"))
-}
-
-// within reports whether path is one of some folders, or lies in one.
-func within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool {
-		return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-	})
 }
 
 // openIn opens a regular file. It follows no link out of root, and does not wait on a FIFO.

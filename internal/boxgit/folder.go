@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/layer"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
@@ -84,7 +85,7 @@ func Create(ctx context.Context, r Request) (Git, error) {
 		return g, g.write(identityFile, userConfig(r.Env).identity(r.Env).String())
 	}
 	g.Repo, g.User, g.Copy = r.Repo, user.Lasting(), r.Copy
-	if !r.Repo.vouched() && (!within(r.Repo.Common, r.Granted...) || !within(r.Repo.GitDir, r.Granted...)) {
+	if !r.Repo.vouched() && (!subpath.Within(r.Repo.Common, r.Granted...) || !subpath.Within(r.Repo.GitDir, r.Granted...)) {
 		return g, errElsewhere(r.Repo.dotGit(), r.Repo.Common)
 	}
 	if err := g.findObjects(r.Repo.Common, "objects", r.Granted); err != nil {
@@ -301,7 +302,7 @@ func (g Git) Identity(home string) box.Mount {
 // Mounts returns what goes on top of a sandbox's other mounts, of which it can write some.
 func (g Git) Mounts(writable []string) (mounts []box.Mount) {
 	for _, path := range guarded(g.Guards, writable) {
-		if !g.Private() || path != g.Repo.dotGit() && !within(path, g.Repo.GitDir) {
+		if !g.Private() || path != g.Repo.dotGit() && !subpath.Within(path, g.Repo.GitDir) {
 			mounts = append(mounts, box.Mount{Source: path, Target: path})
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/berth/berth/internal/subpath"
 )
 
 // Limits on the search for git folders.
@@ -92,7 +94,7 @@ func guarded(guards []Guard, writable []string) (paths []string) {
 		})
 	}
 	for _, g := range guards {
-		if within(g.Path, writable...) {
+		if subpath.Within(g.Path, writable...) {
 			paths = append(paths, g.Path)
 		}
 	}

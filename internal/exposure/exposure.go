@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/home"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
@@ -72,13 +73,8 @@ func real(path string) string {
 	return path
 }
 
-// Within reports whether path is dir, or lies in it. Both are clean.
-func Within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
 func isSystem(path string) bool {
-	return slices.ContainsFunc(systemFolders, func(dir string) bool { return Within(path, dir) })
+	return subpath.Within(path, systemFolders...)
 }
 
 // Hidden returns the private folders that would show through a system folder.
@@ -113,14 +109,14 @@ func (v *View) Check(path string, writable bool) error {
 		return wire.Errorf(api.CodeForbidden, "a sandbox cannot be given %q: "+format, append([]any{path}, args...)...)
 	}
 	worktrees := filepath.Join(v.state, "worktrees")
-	switch i := slices.IndexFunc(v.homes, func(dir string) bool { return Within(dir, path) }); {
+	switch i := slices.IndexFunc(v.homes, func(dir string) bool { return subpath.Within(dir, path) }); {
 	case i >= 0:
 		return refuse("that would expose the whole home folder, %s; use a folder inside it", v.homes[i])
-	case Within(v.state, path), Within(path, v.state) && (!Within(path, worktrees) || path == worktrees):
+	case subpath.Within(v.state, path), subpath.Within(path, v.state) && (!subpath.Within(path, worktrees) || path == worktrees):
 		return refuse("that would expose BERTH_HOME, %s; use another folder", v.state)
-	case writable && Within(v.config, path):
+	case writable && subpath.Within(v.config, path):
 		return refuse("it could then change %s; mount it read-only", v.config)
-	case Within(path, "/proc"), Within(path, "/sys"), Within(path, "/dev") && !Within(filepath.Dir(path), "/dev/shm"), Within(path, box.Own):
+	case subpath.Within(path, "/proc"), subpath.Within(path, "/sys"), subpath.Within(path, "/dev") && !subpath.Within(filepath.Dir(path), "/dev/shm"), subpath.Within(path, box.Own):
 		return refuse("a sandbox has its own")
 	}
 	return nil
@@ -148,7 +144,7 @@ func (v *View) grant(m api.Mount) (path string, err error) {
 		return "", wire.Errorf(wire.CodeInvalidArgument, "cannot use the sandbox's %s: %v", m.Why, err)
 	}
 	for link, to := range linksOn(m.Path) {
-		if slices.ContainsFunc(v.untrusted, func(dir string) bool { return Within(link, dir) && !Within(path, dir) }) {
+		if slices.ContainsFunc(v.untrusted, func(dir string) bool { return subpath.Within(link, dir) && !subpath.Within(path, dir) }) {
 			return "", wire.Errorf(api.CodeForbidden, "%q is a link to %q, in a folder that a sandbox can write; if you do mean %q, name that", link, to, path)
 		}
 	}
@@ -179,7 +175,7 @@ func (v *View) System(hostNet bool) {
 		paths = append(paths, resolver)
 	}
 	for _, path := range paths {
-		if _, err := os.Lstat(path); err == nil && !slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return Within(path, m.Path) }) {
+		if _, err := os.Lstat(path); err == nil && !slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return subpath.Within(path, m.Path) }) {
 			v.mounts = append(v.mounts, api.Mount{Path: path, Why: WhySystem})
 		}
 	}
@@ -187,8 +183,8 @@ func (v *View) System(hostNet bool) {
 
 // shows reports whether a path is in the view already.
 func (v *View) shows(path string) bool {
-	hidden := isSystem(path) && slices.ContainsFunc(v.homes, func(dir string) bool { return Within(path, dir) })
-	return slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return Within(path, m.Path) && (m.Why != WhySystem || !hidden) })
+	hidden := isSystem(path) && slices.ContainsFunc(v.homes, func(dir string) bool { return subpath.Within(path, dir) })
+	return slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return subpath.Within(path, m.Path) && (m.Why != WhySystem || !hidden) })
 }
 
 // keepLinks notes the links on the way to a path, so that it leads to the same place inside.

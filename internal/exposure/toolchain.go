@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/subpath"
 )
 
 // A toolchain's folder can hold credentials too, as ~/.cargo does, so only these parts of it are shown beside its programs.
@@ -62,7 +63,7 @@ func (v *View) Path() string {
 
 // given reports whether a path lies in what the user chose to show, where the sandbox's own links count for nothing.
 func (v *View) given(path string) bool {
-	return slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return (m.Writable || m.Why == WhyWork) && Within(path, m.Path) })
+	return slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return (m.Writable || m.Why == WhyWork) && subpath.Within(path, m.Path) })
 }
 
 // imply adds a path that is no link, unless it is shown already or may not be.
@@ -72,10 +73,10 @@ func (v *View) imply(path, why string) {
 		return
 	}
 	// Nor a folder that many programs share, or one around the working folder.
-	if info.Mode()&fs.ModeSticky != 0 || slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return m.Why == WhyWork && Within(m.Path, path) }) {
+	if info.Mode()&fs.ModeSticky != 0 || slices.ContainsFunc(v.mounts, func(m api.Mount) bool { return m.Why == WhyWork && subpath.Within(m.Path, path) }) {
 		return
 	}
-	v.mounts = slices.DeleteFunc(v.mounts, func(m api.Mount) bool { return Implied(m) && Within(m.Path, path) })
+	v.mounts = slices.DeleteFunc(v.mounts, func(m api.Mount) bool { return Implied(m) && subpath.Within(m.Path, path) })
 	v.mounts = append(v.mounts, api.Mount{Path: path, Why: why})
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
 )
@@ -76,7 +77,7 @@ func (h *Service) startCell(ctx context.Context, plan cellPlan) (*cell, error) {
 func (h *Service) cellSpec(plan cellPlan) (spec box.Spec, err error) {
 	view := exposure.New(h.Home, nil)
 	view.System(false)
-	if !exposure.Within(plan.argv[0], confinedPackage) {
+	if !subpath.Within(plan.argv[0], confinedPackage) {
 		view.Runtime(plan.argv[0])
 	}
 	spec = box.Spec{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/exposure"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -88,7 +89,7 @@ func (h *Service) grantable(path string, writable bool) (string, error) {
 	if err == nil {
 		socket, err = filepath.EvalSymlinks(socket)
 	}
-	if exposure.Within(path, confinedPackage) || exposure.Within(socket, path) {
+	if subpath.Within(path, confinedPackage) || subpath.Within(socket, path) {
 		return "", wire.Errorf(api.CodeForbidden, "a plugin cannot be given %q, where its package or berth's socket is; use another folder", path)
 	}
 	return path, err

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/stage"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
@@ -30,7 +30,7 @@ func planted() time.Time { return time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC) }
 type hostFiles struct{ mounts []api.Mount }
 
 func (h hostFiles) fromSandbox(link string, info fs.FileInfo) bool {
-	return info.ModTime().Equal(planted()) || slices.ContainsFunc(h.mounts, func(m api.Mount) bool { return m.Writable && exposure.Within(link, m.Path) })
+	return info.ModTime().Equal(planted()) || slices.ContainsFunc(h.mounts, func(m api.Mount) bool { return m.Writable && subpath.Within(link, m.Path) })
 }
 
 // resolve returns the part of a path that exists, without links, and the names
@@ -64,7 +64,7 @@ func (h hostFiles) resolve(name, root string) (found string, missing []string, e
 		}
 		missing = append(strings.Split(target, "/"), missing...)
 	}
-	if suspect != "" && (root == "" || !exposure.Within(found, root)) {
+	if suspect != "" && (root == "" || !subpath.Within(found, root)) {
 		return "", nil, wire.Errorf(api.CodeForbidden, "%.200q is a link that came from a sandbox, so a sync does not follow it; remove it, or name what it leads to", suspect)
 	} else if slices.Contains(missing, "..") {
 		return "", nil, syscall.ENOENT
@@ -94,8 +94,8 @@ func (h hostFiles) follower(source string) func(link string) (*os.File, error) {
 	return func(link string) (*os.File, error) {
 		name := path.Join(source, link)
 		f, err := h.open(name, source)
-		switch beyond := exit != "" && exposure.Within(name, exit); {
-		case err != nil, exposure.Within(f.Name(), source), beyond && exposure.Within(f.Name(), tree):
+		switch beyond := exit != "" && subpath.Within(name, exit); {
+		case err != nil, subpath.Within(f.Name(), source), beyond && subpath.Within(f.Name(), tree):
 		case beyond || leadsToLink(name):
 			f.Close()
 			return nil, wire.Errorf(api.CodeForbidden, "it leads out of the folder by a second link, which may have come from a sandbox; remove that one, or put what it leads to in its place")

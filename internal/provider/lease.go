@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/exposure"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -92,7 +92,7 @@ func (p *provider) use(ctx context.Context, company, id string, kind workKind) (
 
 // workspace returns a sandbox's working folder. Paperclip empties that, so it is clear of all the host's folders.
 func workspace(box api.Sandbox) string {
-	if slices.ContainsFunc(box.Mounts, func(m api.Mount) bool { return exposure.Within(m.Path, box.Dir) || exposure.Within(box.Dir, m.Path) }) {
+	if slices.ContainsFunc(box.Mounts, func(m api.Mount) bool { return subpath.Within(m.Path, box.Dir) || subpath.Within(box.Dir, m.Path) }) {
 		return "/" + box.Name
 	}
 	return box.Dir

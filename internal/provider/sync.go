@@ -11,9 +11,9 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/archive"
-	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/stage"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -114,7 +114,7 @@ func roots(op plugin.SyncOperation, box api.Sandbox) []string {
 }
 
 func confine(cwd string, roots []string) error {
-	if !slices.ContainsFunc(roots, func(root string) bool { return exposure.Within(path.Clean(cwd), root) }) {
+	if !subpath.Within(path.Clean(cwd), roots...) {
 		return invalid("a command's cwd must be in %s or in a folder that its operation fills, and %.200q is not", roots[0], cwd)
 	}
 	return checkPath(cwd)

@@ -5,12 +5,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
@@ -40,7 +39,7 @@ func (s *Service) Binary() (string, error) {
 	}
 	s.copying.Lock()
 	defer s.copying.Unlock()
-	if s.ownCopy == "" && slices.ContainsFunc(writable, func(dir string) bool { return exposure.Within(self, dir) }) {
+	if s.ownCopy == "" && subpath.Within(self, writable...) {
 		s.ownCopy, err = s.copySelf()
 	}
 	if s.ownCopy != "" || err != nil {

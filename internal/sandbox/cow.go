@@ -11,9 +11,9 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
-	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/layer"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
@@ -33,8 +33,8 @@ func (s *Service) changes(ctx context.Context, r record, top string) (layer.Diff
 
 // copyIsCovered reports whether a sandbox's copy of its working folder lies under a mount, as one in /opt does.
 func (r record) copyIsCovered() bool {
-	return exposure.Within(r.Source, "/dev") || slices.ContainsFunc(r.Mounts, func(m api.Mount) bool {
-		return m.Path != r.Source && exposure.Within(r.Source, m.Path)
+	return subpath.Within(r.Source, "/dev") || slices.ContainsFunc(r.Mounts, func(m api.Mount) bool {
+		return m.Path != r.Source && subpath.Within(r.Source, m.Path)
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
@@ -107,7 +108,7 @@ func (s *Service) mountsGit(r record) bool {
 // showForGit adds read-only mounts, but for what the user has mounted.
 func (r *record) showForGit(paths ...string) {
 	for _, path := range paths {
-		if !slices.ContainsFunc(r.Mounts, func(m api.Mount) bool { return !exposure.Implied(m) && exposure.Within(path, m.Path) }) {
+		if !slices.ContainsFunc(r.Mounts, func(m api.Mount) bool { return !exposure.Implied(m) && subpath.Within(path, m.Path) }) {
 			r.Mounts = append(r.Mounts, api.Mount{Path: path, Why: whyGit})
 		}
 	}

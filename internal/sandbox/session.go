@@ -11,9 +11,9 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
-	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
@@ -149,7 +149,7 @@ func (s *Service) keep(ctx context.Context, gone api.Session) error {
 	}
 	all, err := selectRecords(s.db, "WHERE NOT hidden AND record ->> 'source' != ''")
 	for _, other := range all {
-		if exposure.Within(other.Source, filepath.Join(trees, filepath.Base(gone.Worktree))) && (!last || other.ID != r.ID) {
+		if subpath.Within(other.Source, filepath.Join(trees, filepath.Base(gone.Worktree))) && (!last || other.ID != r.ID) {
 			if err := s.keepWorktree(ctx, gone, other); err != nil {
 				return err
 			}

@@ -3,48 +3,18 @@ package worktree
 import (
 	"context"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
 )
 
-const maxLinks = 40 // followed for one path, as in the kernel
-
 // searchPaths are the variables that list where git and its children find code to run.
 var searchPaths = []string{"PATH", "GIT_EXEC_PATH", "LD_LIBRARY_PATH"}
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// touches reports whether the way to an absolute path enters one of some
-// folders, whose writer then decides where it leads. They have no links in them.
-func touches(path string, folders []string) bool {
-	at, names := "/", strings.Split(path, "/")
-	for links := 0; len(names) > 0 && len(folders) > 0; {
-		next := filepath.Join(at, names[0])
-		names = names[1:]
-		if slices.ContainsFunc(folders, func(dir string) bool { return within(next, dir) }) {
-			return true
-		}
-		target, err := os.Readlink(next)
-		if err != nil {
-			at = next
-			continue
-		} else if links++; links > maxLinks {
-			return true
-		} else if filepath.IsAbs(target) {
-			at = "/"
-		}
-		names = append(strings.Split(target, "/"), names...)
-	}
-	return false
-}
 
 func (u User) writable() ([]string, error) {
 	if u.Writable == nil {
@@ -63,7 +33,7 @@ func (u User) program() (path string, env map[string]string, err error) {
 	for _, name := range searchPaths {
 		if len(writable) > 0 {
 			dirs := slices.DeleteFunc(filepath.SplitList(env[name]), func(dir string) bool {
-				return !filepath.IsAbs(dir) || touches(dir+"/git", writable) // which may be a link itself
+				return !filepath.IsAbs(dir) || subpath.Touches(dir+"/git", writable) // which may be a link itself
 			})
 			if delete(env, name); len(dirs) > 0 {
 				env[name] = strings.Join(dirs, string(filepath.ListSeparator))
@@ -88,8 +58,8 @@ func (u User) program() (path string, env map[string]string, err error) {
 func (t Tree) exposed(checkouts ...string) bool {
 	writable, err := t.User.writable()
 	return err != nil || slices.ContainsFunc(append(checkouts, t.Source), func(checkout string) bool {
-		return exists(checkout+confinedSuffix) || touches(checkout, writable) || slices.ContainsFunc(writable, func(dir string) bool {
-			return within(dir, checkout) && treeAround(t.Home, dir) == ""
+		return exists(checkout+confinedSuffix) || subpath.Touches(checkout, writable) || slices.ContainsFunc(writable, func(dir string) bool {
+			return subpath.Within(dir, checkout) && treeAround(t.Home, dir) == ""
 		})
 	})
 }
@@ -117,12 +87,12 @@ func (t Tree) checkSigner(ctx context.Context, g git) error {
 			path = g.dir + "/" + path
 		}
 		resolved, err := filepath.EvalSymlinks(path)
-		if err == nil && within(resolved, t.Repository) && within(filepath.Clean(path), t.Repository) {
+		if err == nil && subpath.Within(resolved, t.Repository) && subpath.Within(filepath.Clean(path), t.Repository) {
 			return false
 		}
 		// An include starts in the git folder, so only its clean path says where it is.
 		folders := append([]string{t.Source, t.Path, g.dir}, writable...)
-		return touches(filepath.Clean(path), folders) || err == nil && touches(resolved, folders)
+		return subpath.Touches(filepath.Clean(path), folders) || err == nil && subpath.Touches(resolved, folders)
 	}
 	for ; len(fields) >= 2; fields = fields[2:] {
 		key, value, _ := strings.Cut(fields[1], "\n")
