@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/subpath"
 	"github.com/berth/berth/wire"
@@ -119,14 +120,10 @@ func (s *Service) equip(ctx context.Context, l *session.Launch) error {
 
 // inherited returns the variables that a new session's caller hands down. p may be nil.
 func inherited(p *api.RunParams) map[string]string {
-	env := map[string]string{}
-	if p != nil && p.Inherit != nil {
-		for _, variable := range p.Inherit.Env {
-			name, value, _ := strings.Cut(string(variable), "=")
-			env[name] = value
-		}
+	if p == nil || p.Inherit == nil {
+		return map[string]string{}
 	}
-	return env
+	return environ.Map(p.Inherit.Env)
 }
 
 func (k kit) hasKey(env map[string]string) bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/boxfs"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/wire"
 )
@@ -88,10 +89,7 @@ type host struct{}
 
 func (host) run(ctx context.Context, c runner.Command) error {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = c.Cwd, []string{}, c.Stdin, c.Stdout, time.Second
-	for name, value := range c.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = c.Cwd, environ.List[string](c.Env), c.Stdin, c.Stdout, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd.Run()

@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/config"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/program"
 )
 
@@ -42,9 +43,7 @@ func run(ctx context.Context, c config.Attention, env map[string]string, s api.S
 	cmd := exec.CommandContext(ctx, path, c.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(append(input, '\n')), &stderr
 	maps.Copy(env, variables(s))
-	for name, value := range env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = environ.List[string](env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 100 * time.Millisecond // it may leave a background job on our pipe

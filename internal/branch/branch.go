@@ -3,7 +3,6 @@
 package branch
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/session"
@@ -192,12 +192,7 @@ func (s *Service) load(id string, inherit *api.Inherit) (worktree.Tree, bool, er
 	}, "SELECT tree, user FROM worktrees WHERE session = ?", id)
 	t.Confined = found && t.WasConfined()
 	if inherit != nil {
-		t.User = worktree.User{Env: map[string]string{}, Umask: inherit.Umask}
-		for _, v := range inherit.Env {
-			if name, value, ok := bytes.Cut(v, []byte("=")); ok {
-				t.User.Env[string(name)] = string(value)
-			}
-		}
+		t.User = worktree.User{Env: environ.Map(inherit.Env), Umask: inherit.Umask}
 	}
 	t.User.Writable = s.sandboxes.WritableFolders
 	return t, found, err

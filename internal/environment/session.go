@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/session"
@@ -81,11 +82,7 @@ func (s *Service) prepare(_ context.Context, l *session.Launch) error {
 
 	// The relay may have to start the next daemon, so it has this one's variables.
 	l.Path = filepath.Join(s.Home.Bin(), "berth")
-	l.Argv, l.Env = []string{l.Path, "environment", "relay"}, map[string]string{}
-	for _, v := range os.Environ() {
-		name, value, _ := strings.Cut(v, "=")
-		l.Env[name] = value
-	}
+	l.Argv, l.Env = []string{l.Path, "environment", "relay"}, environ.Map(os.Environ())
 	if found, _ := home.Find(os.Getenv); found.Dir != s.Home.Dir || l.Env["BERTH_HOME"] != "" { // with no home it finds none
 		l.Env["BERTH_HOME"] = s.Home.Dir
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/program"
@@ -47,9 +48,7 @@ func (h *Service) launch(ctx context.Context, r *Record) (*process, error) {
 		return launchTrusted(r)
 	}
 	plan := cellPlan{folders: append(now.mounts(), r.stagingMount()...), network: now.network(), env: append(workerEnv(r), "HOME=/tmp")}
-	for name, value := range proxy.Env(plan.network.Allow) {
-		plan.env = append(plan.env, name+"="+value)
-	}
+	plan.env = append(plan.env, environ.List[string](proxy.Env(plan.network.Allow))...)
 	if plan.dir, err = filepath.EvalSymlinks(r.Dir); err != nil {
 		return nil, err
 	}

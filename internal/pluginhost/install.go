@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/manifest"
 	"github.com/berth/berth/internal/pluginpack"
 	"github.com/berth/berth/plugin"
@@ -153,11 +154,8 @@ func sameFooting(a, b *Record) bool {
 
 // fetchPackage returns an offer, whose scratch folder the caller discards.
 func (h *Service) fetchPackage(ctx context.Context, source string, env map[string]string) (_ *offer, err error) {
-	r := pluginpack.Request{Source: source, Avoid: h.Home.Dir}
-	for name, value := range env {
-		r.Env = append(r.Env, name+"="+value)
-	}
-	if r.Env == nil {
+	r := pluginpack.Request{Source: source, Avoid: h.Home.Dir, Env: environ.List[string](env)}
+	if len(env) == 0 {
 		r.Env = os.Environ()
 	}
 	if r.Scratch, err = h.stage(); err != nil {

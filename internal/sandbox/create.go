@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/internal/store"
@@ -36,7 +37,7 @@ func (s *Service) Create(ctx context.Context, p api.SandboxCreateParams) (api.Sa
 	if err != nil {
 		return api.Sandbox{}, err
 	}
-	env := variables(inherit)
+	env := environ.Map(inherit.Env)
 	r, err := s.design(p, env, "")
 	if err == nil {
 		err = s.build(ctx, &r, p.From, env)

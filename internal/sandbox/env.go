@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -9,11 +8,10 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/proxy"
 	"github.com/berth/berth/wire"
 )
-
-const defaultPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 // The variables that a sandbox takes from the host. None holds a secret, so they can be stored.
 var (
@@ -38,16 +36,6 @@ func allowed(env map[string]string) map[string]string {
 	return kept
 }
 
-func variables(inherit *api.Inherit) map[string]string {
-	env := map[string]string{}
-	for _, v := range inherit.Env {
-		if name, value, ok := bytes.Cut(v, []byte("=")); ok {
-			env[string(name)] = string(value)
-		}
-	}
-	return env
-}
-
 // environment returns the variables of every process in a sandbox, with the secrets' present values.
 func (s *Service) environment(r record) (map[string]string, error) {
 	env, err := s.secretValues(r)
@@ -56,7 +44,7 @@ func (s *Service) environment(r record) (map[string]string, error) {
 	}
 	base := map[string]string{"HOME": r.Home, box.SandboxVariable: r.Name}
 	maps.Copy(base, r.Env)
-	base["PATH"] = box.BinPath + ":" + cmp.Or(base["PATH"], defaultPath)
+	base["PATH"] = box.BinPath + ":" + cmp.Or(base["PATH"], environ.DefaultPath)
 	if r.Net != api.NetHost {
 		maps.Copy(base, proxy.Env(r.Allow))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/clip"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/wire"
@@ -84,11 +85,7 @@ func (s *Service) reveal(ctx context.Context, p api.SandboxTarget) (api.SandboxL
 		case <-time.After(locateHold):
 		}
 	}()
-	location := api.SandboxLocation{Socket: way.socket, Dir: way.dir}
-	for name, value := range way.env {
-		location.Env = append(location.Env, []byte(name+"="+value))
-	}
-	return location, nil
+	return api.SandboxLocation{Socket: way.socket, Dir: way.dir, Env: environ.List[[]byte](way.env)}, nil
 }
 
 // exec implements sandbox.exec. Output may hold secrets, so it is not kept for a retry.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/boxgit"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/exposure"
 	"github.com/berth/berth/internal/runner"
 	"github.com/berth/berth/internal/store"
@@ -208,11 +208,7 @@ func (v *visit) run(ctx context.Context, c worktree.Command) (status int, err er
 	if err != nil {
 		return 0, err
 	}
-	command := runner.Command{Argv: c.Argv, Env: map[string]string{}, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
-	for _, variable := range c.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		command.Env[name] = value
-	}
+	command := runner.Command{Argv: c.Argv, Env: environ.Map(c.Env), Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
 	result, err := runner.Exec(ctx, way.socket, command.In("/", way.env))
 	return result.Code, err
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -11,35 +10,24 @@ import (
 	"slices"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/home"
 )
 
 const (
 	agentVariable      = "SSH_AUTH_SOCK"
 	supervisorVariable = "MAKAIO_SUPERVISOR_SESSION_ID"
-	defaultPath        = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 )
 
 type environment map[string]string
 
-func (e environment) list() [][]byte {
-	var list [][]byte
-	for _, name := range slices.Sorted(maps.Keys(e)) {
-		list = append(list, []byte(name+"="+e[name]))
-	}
-	return list
-}
+func (e environment) list() [][]byte { return environ.List[[]byte](e) }
 
 // environment builds a session's variables. Later layers win: what it
 // inherits, its terminal, the configuration, its explicit variables, and those
 // by which it finds berth.
 func (s *Service) environment(r *row, inherited [][]byte, configured map[string]string) environment {
-	env := environment{}
-	for _, v := range inherited {
-		if name, value, ok := bytes.Cut(v, []byte("=")); ok && len(name) > 0 {
-			env[string(name)] = string(value)
-		}
-	}
+	env := environ.Map(inherited)
 	if r.Mode == api.TTY {
 		// These describe the caller's terminal, which is not the session's.
 		for _, name := range []string{"TMUX", "TMUX_PANE", "STY", "TERMCAP", "COLUMNS", "LINES", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"} {
@@ -59,7 +47,7 @@ func (s *Service) environment(r *row, inherited [][]byte, configured map[string]
 	if r.ClientID != "" {
 		env[supervisorVariable] = r.ID
 	}
-	if path := cmp.Or(env["PATH"], defaultPath); !slices.Contains(filepath.SplitList(path), s.home.Bin()) {
+	if path := cmp.Or(env["PATH"], environ.DefaultPath); !slices.Contains(filepath.SplitList(path), s.home.Bin()) {
 		env["PATH"] = s.home.Bin() + ":" + path
 	}
 	return env

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/wire"
 )
 
@@ -60,7 +61,7 @@ func login(ctx context.Context) ([][]byte, error) {
 	cmd := exec.CommandContext(ctx, shell, "-c", "echo "+mark+"; exec /usr/bin/env -0")
 	cmd.Args[0] = "-" + filepath.Base(shell)
 	cmd.Env = []string{
-		"HOME=" + cmp.Or(os.Getenv("HOME"), account.HomeDir), "SHELL=" + shell, "PATH=" + defaultPath,
+		"HOME=" + cmp.Or(os.Getenv("HOME"), account.HomeDir), "SHELL=" + shell, "PATH=" + environ.DefaultPath,
 		"USER=" + account.Username, "LOGNAME=" + account.Username, "LANG=C.UTF-8",
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

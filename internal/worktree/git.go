@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/clip"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/wire"
 )
 
@@ -133,10 +134,7 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	// Only a shell can give one child a umask. The arguments pass through it untouched.
 	script := fmt.Sprintf(`umask %03o; exec "$0" "$@"`, g.user.Umask&0o777)
 	cmd := exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", script, program, "-C", g.dir}, args)...)
-	for name, value := range env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	cmd.Env = slices.Concat(cmd.Env, []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}, g.env)
+	cmd.Env = slices.Concat(environ.List[string](env), []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}, g.env)
 	if g.guarded {
 		cmd.Env = slices.Concat(cmd.Env, settings(env, slices.Concat(guards, g.config)), []string{"GIT_ALLOW_PROTOCOL=none"})
 	}
