@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/shellwords"
 )
 
 // A driver knows one kind of agent's terminal interface. It keeps no state.
@@ -68,7 +69,7 @@ type launch struct {
 func (l launch) hookCommand(args ...string) string {
 	line := "exec"
 	for _, word := range append([]string{l.berth, "hook"}, args...) {
-		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		line += " " + shellwords.Quote(word)
 	}
 	return line
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/internal/shellwords"
 )
 
 // An Answer is what the model does with one request. After any but [Say] and
@@ -46,7 +46,7 @@ func Builtin(name string, args map[string]any) Answer { return always(action{too
 // Shell runs a command, for which the agent needs no permission. Codex runs it
 // in its sandbox, where it may write only to the working folder and /tmp.
 func Shell(command string) Answer {
-	return always(action{command: "sh -c '" + strings.ReplaceAll(command, "'", `'\''`) + "'"})
+	return always(action{command: "sh -c " + shellwords.Quote(command)})
 }
 
 // Risky runs a command that writes, such as "touch file", for which the agent asks permission.

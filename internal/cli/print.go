@@ -14,6 +14,8 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
+
+	"github.com/berth/berth/internal/shellwords"
 )
 
 // unsafe reports whether r could control a terminal, or reorder what it shows.
@@ -148,7 +150,7 @@ func commandLine(argv []string) string {
 	for i, arg := range argv {
 		words[i] = arg
 		if arg == "" || strings.ContainsAny(arg, " \t\n\"'\\$`&|;<>()*?[]{}#!~") {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+			words[i] = shellwords.Quote(arg)
 		}
 	}
 	return strings.Join(words, " ")

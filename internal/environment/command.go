@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/pluginhost"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/shellwords"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -109,8 +110,6 @@ func statusOf(code *int, signal string) int {
 	return *code
 }
 
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // A command is what a session runs.
 type command struct {
 	argv  []string
@@ -128,11 +127,11 @@ func (r remote) streamsInput(c command) bool {
 func (r remote) furnish(ctx context.Context, c command) error {
 	var env strings.Builder
 	for name, value := range c.env {
-		fmt.Fprintf(&env, "export %s\n", quote(name+"="+value))
+		fmt.Fprintf(&env, "export %s\n", shellwords.Quote(name+"="+value))
 	}
-	steps := []string{"printf %s " + quote(env.String()) + " >env"}
+	steps := []string{"printf %s " + shellwords.Quote(env.String()) + " >env"}
 	if !r.streamsInput(c) {
-		steps = append(steps, "printf %s "+quote(*cmp.Or(c.input, new("")))+" >in")
+		steps = append(steps, "printf %s "+shellwords.Quote(*cmp.Or(c.input, new("")))+" >in")
 	} else if !r.hasChannels() {
 		steps = append(steps, "mkfifo frames")
 	}

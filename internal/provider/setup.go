@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/shellwords"
 	"github.com/berth/berth/plugin"
 )
 
@@ -67,7 +68,7 @@ func (p *provider) await(ctx context.Context, box api.Sandbox, connect bool) (pl
 	}
 	command := "berth attach " + box.Name
 	if home := os.Getenv("BERTH_HOME"); home != "" {
-		command = "BERTH_HOME='" + strings.ReplaceAll(home, "'", `'\''`) + "' " + command
+		command = "BERTH_HOME=" + shellwords.Quote(home) + " " + command
 	}
 	setup.ConnectionPayload = &plugin.SetupConnection{Type: connectionType, Command: command, ExpiresAt: lease.ExpiresAt}
 

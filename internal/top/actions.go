@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/shellwords"
 )
 
 func (m *model) act(key string, s api.Session) tea.Cmd {
@@ -105,7 +106,7 @@ func (m *model) attach(s api.Session) tea.Cmd {
 
 // launch runs berth run, so that every one of its flags works here.
 func (m *model) launch(line string) tea.Cmd {
-	args, err := split(line)
+	args, err := shellwords.Split(line)
 	if err != nil {
 		m.notice = failure("", err)
 		return nil
@@ -125,37 +126,4 @@ func (m *model) launch(line string) tea.Cmd {
 
 func failure(stderr string, err error) notice {
 	return notice{text: cmp.Or(strings.TrimPrefix(strings.TrimSpace(stderr), "berth: "), fmt.Sprint(err)), failed: true}
-}
-
-// split cuts a line into words as a shell does with quotes and backslashes. It expands nothing.
-func split(line string) (words []string, err error) {
-	var word []rune // nil between words
-	var quote rune
-	escaped := false
-	for _, r := range line {
-		switch {
-		case escaped:
-			if escaped = false; quote == '"' && !strings.ContainsRune("\"\\$`", r) {
-				word = append(word, '\\')
-			}
-			word = append(word, r)
-		case r == '\\' && quote != '\'':
-			escaped = true
-		case quote != 0 && r == quote:
-			quote = 0
-		case quote == 0 && (r == '\'' || r == '"'):
-			quote, word = r, append([]rune{}, word...)
-		case quote != 0 || !strings.ContainsRune(" \t\n", r):
-			word = append(word, r)
-		case word != nil:
-			words, word = append(words, string(word)), nil
-		}
-	}
-	if quote != 0 || escaped {
-		return nil, fmt.Errorf("a quote or backslash is left open in: %s", line)
-	}
-	if word != nil {
-		words = append(words, string(word))
-	}
-	return words, nil
 }

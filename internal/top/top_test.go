@@ -12,24 +12,6 @@ import (
 	"github.com/berth/berth/api"
 )
 
-func TestSplit(t *testing.T) {
-	for line, want := range map[string][]string{
-		" ":                        nil,
-		`claude --prompt 'a  "b"'`: {"claude", "--prompt", `a  "b"`},
-		`a\ b '' x"y z"$HOME`:      {"a b", "", "xy z$HOME"},
-		`"\"\n" '\'`:               {`"\n`, `\`},
-	} {
-		if got, err := split(line); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s gives %q, %v", line, got, err)
-		}
-	}
-	for _, line := range []string{`it's`, `"a`, `a\`} {
-		if got, err := split(line); err == nil {
-			t.Errorf("%s gives %q", line, got)
-		}
-	}
-}
-
 var sgr = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func TestEveryViewFitsItsWindowAndIsText(t *testing.T) {
