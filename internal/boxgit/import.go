@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/internal/turns"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
@@ -172,7 +173,7 @@ func (g Git) Unsaved(ctx context.Context) ([]string, error) {
 		paths, _ := g.inside().Lines(ctx, "submodule", "foreach", "--quiet", "--recursive",
 			`test ! -w "$(git rev-parse --git-dir)" || test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || printf '%.200s\n' "$displaypath"`)
 		if len(paths) > 0 {
-			work = append(work, "unpushed commits in the submodule "+worktree.Some(paths))
+			work = append(work, "unpushed commits in the submodule "+phrase.Some(paths))
 		}
 	}
 	return work, nil
@@ -216,5 +217,5 @@ func (g Git) unsavedCommits(ctx context.Context) ([]string, error) {
 		refs[i] = fmt.Sprintf("%.80s", strings.TrimPrefix(strings.TrimPrefix(ref, heads), "refs/"))
 	}
 	slices.Sort(refs)
-	return []string{"commits that only the sandbox has, on " + worktree.Some(slices.Compact(refs))}, nil
+	return []string{"commits that only the sandbox has, on " + phrase.Some(slices.Compact(refs))}, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
 
+	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/internal/shellwords"
 )
 
@@ -157,15 +158,4 @@ func commandLine(argv []string) string {
 }
 
 // age shows how long ago t was, in its largest unit.
-func age(t time.Time) string {
-	switch d := max(time.Since(t), 0); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", int(d.Seconds()))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", int(d.Hours()))
-	default:
-		return fmt.Sprintf("%dd", int(d.Hours()/24))
-	}
-}
+func age(t time.Time) string { return phrase.Age(time.Since(t)) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/worktree"
+	"github.com/berth/berth/internal/phrase"
 )
 
 func (a *app) sandboxLayerCommands() []*cobra.Command {
@@ -51,7 +51,7 @@ so git apply takes it.`
 
 func (a *app) noteSkipped(paths []string) {
 	if len(paths) > 0 && !a.json {
-		fmt.Fprintf(os.Stderr, "berth: left out %s: a .git stays in its sandbox\n", plain(worktree.Some(paths)))
+		fmt.Fprintf(os.Stderr, "berth: left out %s: a .git stays in its sandbox\n", plain(phrase.Some(paths)))
 	}
 }
 
@@ -66,7 +66,7 @@ func (a *app) applyCommand() *cobra.Command {
 			if len(applied.Files) == 0 {
 				return plain(applied.Dir) + " already has all of the sandbox's changes\n"
 			}
-			return fmt.Sprintf("changed %s in %s\n", worktree.Count(len(applied.Files)+applied.MoreFiles, "file"), plain(applied.Dir))
+			return fmt.Sprintf("changed %s in %s\n", phrase.Count(len(applied.Files)+applied.MoreFiles, "file"), plain(applied.Dir))
 		})
 	})
 	cmd.Long = `Make the changes that diff shows in the host's folder. If the host has changed

@@ -13,7 +13,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/internal/worktree"
+	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/wire"
 )
 
@@ -145,9 +145,9 @@ func mergeReport(m api.Merge) string {
 	if m.How == api.MergeNothing {
 		return plain(fmt.Sprintf("%s already has all of %s", m.Into, m.Branch)) + "\n"
 	}
-	text := plain(fmt.Sprintf("merged %s of %s into %s (%s, now at %.12s)", worktree.Count(m.Commits, "commit"), m.Branch, m.Into, m.How, m.Commit)) + "\n"
+	text := plain(fmt.Sprintf("merged %s of %s into %s (%s, now at %.12s)", phrase.Count(m.Commits, "commit"), m.Branch, m.Into, m.How, m.Commit)) + "\n"
 	if len(m.Uncommitted) > 0 {
-		text += "not merged, and still in the worktree: uncommitted changes to " + plain(worktree.Some(m.Uncommitted)) + "\n"
+		text += "not merged, and still in the worktree: uncommitted changes to " + plain(phrase.Some(m.Uncommitted)) + "\n"
 	}
 	return text
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/layer"
+	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/subpath"
-	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
 
@@ -182,7 +182,7 @@ func (s *Service) bringOut(ctx context.Context, r record, changes []layer.Change
 		files, _ := atMost(api.MaxMergeFiles, plan.Conflicts)
 		refusal := wire.Errorf(api.CodeApplyConflict,
 			"nothing was applied, because the host has changed %s too; make the two sides agree, or merge the patch from berth sandbox diff %s",
-			worktree.Some(plan.Conflicts), r.Name)
+			phrase.Some(plan.Conflicts), r.Name)
 		refusal.Details, _ = json.Marshal(api.Conflicts{Files: files}) // strings always encode
 		return nil, refusal
 	}
@@ -216,10 +216,10 @@ func (s *Service) unapplied(ctx context.Context, r record) ([]string, error) {
 	}
 	var work []string
 	if len(files) > 0 {
-		work = append(work, "its changes to "+worktree.Some(files)+" (berth sandbox apply "+r.Name+" brings them out)")
+		work = append(work, "its changes to "+phrase.Some(files)+" (berth sandbox apply "+r.Name+" brings them out)")
 	}
 	if len(d.Skipped) > 0 {
-		work = append(work, "its "+worktree.Some(d.Skipped)+", which apply leaves out (berth sandbox cp fetches that)")
+		work = append(work, "its "+phrase.Some(d.Skipped)+", which apply leaves out (berth sandbox cp fetches that)")
 	}
 	return work, nil
 }

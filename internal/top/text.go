@@ -4,9 +4,7 @@ package top
 // escape sequence. So no text can control the terminal.
 
 import (
-	"fmt"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
@@ -87,17 +85,4 @@ func wrap(text string, columns, limit int) (rows []string) {
 		rows, text = append(rows, row), text[len(row):]
 	}
 	return append(rows, text)
-}
-
-// age shows a duration in its largest unit.
-func age(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(0, int(d.Seconds())))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", int(d.Hours()))
-	}
-	return fmt.Sprintf("%dd", int(d.Hours()/24))
 }

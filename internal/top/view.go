@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/phrase"
 )
 
 const (
@@ -131,7 +132,7 @@ func (m *model) rows(c columns, n int) (lines []line) {
 		}
 		lines = append(lines, line{
 			{pointer, accent}, {state.mark + " ", state.style}, {c.name(s.Name), name}, {c.state(state.word), state.style},
-			{c.age(age(time.Since(s.ActivityAt))), rest}, {c.branch(s.Branch), dim}, {detail(s), rest},
+			{c.age(phrase.Age(time.Since(s.ActivityAt))), rest}, {c.branch(s.Branch), dim}, {detail(s), rest},
 		})
 	}
 	return lines

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/wire"
 )
 
@@ -50,7 +51,7 @@ func (t Tree) Merge(ctx context.Context, o MergeOptions) (m Merge, left []string
 	if wire.CodeOf(err) == api.CodeMergeConflict {
 		t.shareBase(ctx, m.Into)
 	} else if err == nil && m.Kind == api.MergeNothing && len(left) > 0 {
-		err = wire.Errorf(api.CodeConflict, "%s has no commits to merge, only uncommitted changes to %s; commit them in %s first", t.Branch, Some(left), t.place())
+		err = wire.Errorf(api.CodeConflict, "%s has no commits to merge, only uncommitted changes to %s; commit them in %s first", t.Branch, phrase.Some(left), t.place())
 	}
 	return m, left, err
 }
@@ -68,7 +69,7 @@ func (t Tree) merge(ctx context.Context, held *os.File, o MergeOptions) (m Merge
 		return m, err
 	} else if len(undone) > 0 {
 		return m, wire.Errorf(api.CodeConflict, "nothing was merged, since %s takes back changes to %s that were squashed or picked into %s, which a merge would miss; bring its later commits over with git cherry-pick",
-			t.Branch, Some(undone), m.Into)
+			t.Branch, phrase.Some(undone), m.Into)
 	}
 	checkout, err := t.checkoutOf(ctx, m.Into)
 	if err != nil {
@@ -218,7 +219,7 @@ func (t Tree) build(ctx context.Context, g git, m *Merge, old string, o MergeOpt
 		return err
 	} else if conflicts != nil {
 		refusal := wire.Errorf(api.CodeMergeConflict, "nothing was merged, since %s conflicts with %s in %s; run git merge %[2]s in %[4]s, resolve that, and try again",
-			t.Branch, m.Into, cmp.Or(Some(conflicts), "a renamed folder"), t.place())
+			t.Branch, m.Into, cmp.Or(phrase.Some(conflicts), "a renamed folder"), t.place())
 		refusal.Details, _ = json.Marshal(api.Conflicts{Files: conflicts[:min(len(conflicts), api.MaxMergeFiles)]})
 		return refusal
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/berth/berth/internal/phrase"
 )
 
 // maxSquashSearch bounds the commits that are tried as a squash of the branch.
@@ -59,7 +61,7 @@ func (t Tree) unmerged(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	return fmt.Sprintf("%s on %s that %s does not have", Count(len(commits), "commit"), t.Branch, t.BaseName()), nil
+	return fmt.Sprintf("%s on %s that %s does not have", phrase.Count(len(commits), "commit"), t.Branch, t.BaseName()), nil
 }
 
 // targets returns the commits in which the branch counts as merged: the base,
@@ -183,7 +185,7 @@ func (t Tree) detached(ctx context.Context) (string, error) {
 	if len(commits) == 0 {
 		return "", err
 	}
-	return fmt.Sprintf("%s on no branch (%.12s)", Count(len(commits), "commit"), head), nil
+	return fmt.Sprintf("%s on no branch (%.12s)", phrase.Count(len(commits), "commit"), head), nil
 }
 
 // uncommitted returns the files that are changed, staged or untracked.
@@ -218,7 +220,7 @@ func (t Tree) changes(ctx context.Context) (string, error) {
 	if len(files) == 0 {
 		return "", err
 	}
-	return "uncommitted changes to " + Some(files), err
+	return "uncommitted changes to " + phrase.Some(files), err
 }
 
 // submodules finds commits that go with the tree even if the branch is merged,
@@ -237,7 +239,7 @@ func (t Tree) submodules(ctx context.Context) (string, error) {
 	if len(paths) == 0 {
 		return "", err
 	}
-	return "unpushed commits in the submodule " + Some(paths), err
+	return "unpushed commits in the submodule " + phrase.Some(paths), err
 }
 
 // nested finds work in repositories inside the tree, of which the branch records only a commit's id.
@@ -278,7 +280,7 @@ func (t Tree) nested(ctx context.Context) (string, error) {
 	if len(found) == 0 {
 		return "", nil
 	}
-	return "changes or unpushed commits in the nested repository " + Some(found), nil
+	return "changes or unpushed commits in the nested repository " + phrase.Some(found), nil
 }
 
 // repositories returns the folders that g's index has as commits, and that are checkouts.
@@ -304,21 +306,4 @@ func (g git) repositories(ctx context.Context) (names []string, err error) {
 func isDir(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
-}
-
-// Count returns a number of things in words.
-func Count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
-}
-
-// Some names the first few of some files, and counts the rest.
-func Some(files []string) string {
-	const shown = 10
-	if len(files) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
-	}
-	return strings.Join(files, ", ")
 }
