@@ -112,13 +112,7 @@ func (st *state) save(tx *store.Tx) error {
 }
 
 func loadStates(q store.Querier, where string, args ...any) ([]state, error) {
-	return store.All(q, func(scan store.Scan) (st state, err error) {
-		var text []byte
-		if err = scan(&text); err == nil {
-			err = json.Unmarshal(text, &st)
-		}
-		return st, err
-	}, "SELECT state FROM agents "+where, args...)
+	return store.All(q, store.JSON[state], "SELECT state FROM agents "+where, args...)
 }
 
 // loadState returns the zero state for a session that never was an agent.
@@ -157,7 +151,7 @@ func (a *agent) update(change func(*store.Tx, *state) error) error {
 		if err := change(tx, &st); err != nil {
 			return err
 		}
-		now := time.Now().UTC().Truncate(time.Millisecond)
+		now := store.Now()
 		if st.At = before.At; st.Activity != before.Activity || !reflect.DeepEqual(st.Question, before.Question) {
 			st.At = now
 		}

@@ -119,7 +119,7 @@ func (s *Service) add(ctx context.Context, p api.CompanyAddParams) (c api.Compan
 }
 
 func insert(tx *store.Tx, name, description, prefix string) (api.Company, error) {
-	now := time.Now().UTC().Truncate(time.Millisecond)
+	now := store.Now()
 	c := api.Company{ID: uuid.NewString(), Name: name, Status: "active", IssuePrefix: prefix, CreatedAt: now, UpdatedAt: now}
 	if description != "" {
 		c.Description = &description

@@ -117,14 +117,8 @@ func (e *record) config() (config plugin.Object) {
 	return config
 }
 
-func scanDoc[T any](scan store.Scan) (*T, error) {
-	doc, err := store.Value[[]byte](scan)
-	row := new(T)
-	return row, cmp.Or(err, json.Unmarshal(doc, row))
-}
-
 func (s *Service) find(name string) (*record, error) {
-	e, found, err := store.One(s.DB, scanDoc[record], "SELECT doc FROM environments WHERE name = ?", name)
+	e, found, err := store.One(s.DB, store.JSON[*record], "SELECT doc FROM environments WHERE name = ?", name)
 	if err == nil && !found {
 		err = wire.Errorf(api.CodeNotFound, "there is no environment %.80q; berth environment ls lists them", name)
 	}

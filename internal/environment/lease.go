@@ -47,7 +47,7 @@ func (l *lease) rests() bool { return l.State == api.LeaseIdle || l.State == api
 
 // leases returns those that fit a condition, the one that changed last at the end.
 func (s *Service) leases(where string, args ...any) ([]*lease, error) {
-	return store.All(s.DB, scanDoc[lease], "SELECT doc FROM environment_leases WHERE "+where+" ORDER BY rowid", args...)
+	return store.All(s.DB, store.JSON[*lease], "SELECT doc FROM environment_leases WHERE "+where+" ORDER BY rowid", args...)
 }
 
 // move stores a lease in a state.

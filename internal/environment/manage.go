@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -31,7 +30,7 @@ func (s *Service) add(ctx context.Context, p api.EnvironmentAddParams) (added ap
 		return added, err
 	}
 	e := &record{Environment: api.Environment{
-		ID: uuid.NewString(), Name: p.Name, CompanyID: company.ID, CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		ID: uuid.NewString(), Name: p.Name, CompanyID: company.ID, CreatedAt: store.Now(),
 	}}
 	if e.Plugin, e.Driver, err = s.plugins.FindDriver(p.Driver); err != nil {
 		return added, err
@@ -104,7 +103,7 @@ func (s *Service) validate(ctx context.Context, p provider, config plugin.Object
 }
 
 func (s *Service) list(context.Context, api.Empty) ([]api.Environment, error) {
-	records, err := store.All(s.DB, scanDoc[record], "SELECT doc FROM environments ORDER BY name")
+	records, err := store.All(s.DB, store.JSON[*record], "SELECT doc FROM environments ORDER BY name")
 	leases, failure := s.leases("true")
 	all := make([]api.Environment, len(records))
 	for i, e := range records {

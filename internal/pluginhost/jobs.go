@@ -5,7 +5,6 @@ package pluginhost
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"slices"
 	"sync"
@@ -75,19 +74,9 @@ func (h *Service) jobsFeature() feature {
 	}
 }
 
-func instant() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
-
-func scanJSON[T any](scan store.Scan) (v T, err error) {
-	var text []byte
-	if err = scan(&text); err == nil {
-		err = json.Unmarshal(text, &v)
-	}
-	return v, err
-}
-
 // endOrphans ends the runs that the last daemon died under.
 func (j *jobs) endOrphans() error {
-	runs, err := store.All(j.DB, scanJSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE record ->> 'status' = ?", api.JobRunning)
+	runs, err := store.All(j.DB, store.JSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE record ->> 'status' = ?", api.JobRunning)
 	for _, run := range runs {
 		run.Status, run.Error = api.JobInterrupted, "the daemon stopped"
 		err = cmp.Or(err, j.storeEnd(run, func() {}))
@@ -107,7 +96,7 @@ func (j *jobs) storeEnd(run api.PluginJobRun, stored func()) error {
 // begin starts a run, of which the key, trigger, company and scheduled time are given, unless the job
 // is running. also commits with that. The run lasts as long as the worker, the capability and the company.
 func (j *jobs) begin(w *Worker, run api.PluginJobRun, also func(*store.Tx, api.PluginJobRun) error) (_ api.PluginJobRun, err error) {
-	run.ID, run.Plugin, run.Status, run.StartedAt = uuid.NewString(), w.Record().ID, api.JobRunning, instant()
+	run.ID, run.Plugin, run.Status, run.StartedAt = uuid.NewString(), w.Record().ID, api.JobRunning, store.Now()
 	j.closing.RLock()
 	defer j.closing.RUnlock()
 	if err := j.ctx.Err(); err != nil {
@@ -148,7 +137,7 @@ func performRun(w *Worker, run api.PluginJobRun) api.PluginJobRun {
 			JobKey: run.Key, RunID: run.ID, Trigger: run.Trigger, ScheduledAt: isoTime(run.ScheduledAt),
 		}}, jobTimeout)
 	}
-	switch run.FinishedAt = new(instant()); {
+	switch run.FinishedAt = new(store.Now()); {
 	case err == nil:
 		run.Status = api.JobSucceeded
 	case !w.alive():
@@ -174,7 +163,7 @@ func (j *jobs) runNow(ctx context.Context, p api.PluginRunJobParams) (run api.Pl
 			return run, ctx.Err()
 		}
 	}
-	run, kept, err := store.One(j.DB, scanJSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE id = ?", run.ID)
+	run, kept, err := store.One(j.DB, store.JSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE id = ?", run.ID)
 	if err == nil && !kept {
 		err = wire.Errorf(api.CodeNotFound, "the run is no longer in the history of %s", p.Plugin)
 	}
@@ -193,7 +182,7 @@ func (j *jobs) beginManual(ctx context.Context, p api.PluginRunJobParams) (run a
 		return run, wire.Errorf(api.CodeForbidden, "the plugin %s lacks the capability %s; see berth plugin show %[1]s", r.ID, jobsCapability)
 	}
 	op := dispatch.From(ctx).Op
-	run = api.PluginJobRun{Key: p.Key, Trigger: "manual", CompanyID: company, ScheduledAt: instant()}
+	run = api.PluginJobRun{Key: p.Key, Trigger: "manual", CompanyID: company, ScheduledAt: store.Now()}
 	return j.begin(w, run, func(tx *store.Tx, run api.PluginJobRun) error {
 		if p.Wait {
 			return op.Begin(tx, run.ID)
@@ -213,7 +202,7 @@ func (j *jobs) listJobs(_ context.Context, p api.PluginHistoryParams) ([]api.Plu
 		if t, err := j.timetable(r.ID, declared); err == nil && r.Runs() && r.Has(jobsCapability) {
 			job.NextRunAt = &t.due
 		}
-		if job.Runs, err = store.All(j.DB, scanJSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE plugin = ? AND key = ? ORDER BY seq DESC LIMIT ?",
+		if job.Runs, err = store.All(j.DB, store.JSON[api.PluginJobRun], "SELECT record FROM plugin_job_runs WHERE plugin = ? AND key = ? ORDER BY seq DESC LIMIT ?",
 			r.ID, job.Key, cmp.Or(p.Limit, usualHistory)); err != nil {
 			return nil, err
 		}

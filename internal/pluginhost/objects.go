@@ -231,7 +231,7 @@ func withResult(o api.ExternalObject, r plugin.ResolveObjectResult, policy *plug
 		o.Data = s.Data
 	}
 	ttl := span(s.TTLSeconds, policy.DefaultTTLSeconds, usualTTL)
-	o.Liveness, o.LastErrorCode, o.LastErrorMessage, o.LastResolvedAt, o.StaleAt = "fresh", nil, nil, new(instant()), nil
+	o.Liveness, o.LastErrorCode, o.LastErrorMessage, o.LastResolvedAt, o.StaleAt = "fresh", nil, nil, new(store.Now()), nil
 	if !o.IsTerminal {
 		o.StaleAt = new(o.LastResolvedAt.Add(span(policy.StaleAfterSeconds, int(2*ttl.Seconds()))))
 	}

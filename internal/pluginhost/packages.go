@@ -12,11 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -130,7 +130,7 @@ func (h *Service) create(id string, place func(before, r *Record) error) (*slot,
 	if err != nil {
 		return nil, err
 	}
-	r := &Record{ID: id, UUID: uuid.NewString(), Enabled: true, Companies: []string{first.ID}, InstalledAt: time.Now().UTC().Truncate(time.Millisecond)}
+	r := &Record{ID: id, UUID: uuid.NewString(), Enabled: true, Companies: []string{first.ID}, InstalledAt: store.Now()}
 	if err := place(nil, r); err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (h *Service) updateAs(event string, s *slot, edit func(*Record) error) erro
 
 // save commits a record, and makes it the slot's before anybody can read the event.
 func (h *Service) save(event string, s *slot, before, after *Record) error {
-	after.UpdatedAt = time.Now().UTC().Truncate(time.Millisecond)
+	after.UpdatedAt = store.Now()
 	err := h.DB.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("INSERT INTO plugins VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record", after.ID, string(plugin.JSON(after)))
 		tx.After(func() {

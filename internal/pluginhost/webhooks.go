@@ -101,7 +101,7 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 		return d, err
 	}
 
-	d = api.PluginDelivery{ID: uuid.NewString(), Plugin: r.ID, Key: p.Key, Status: api.WebhookPending, Bytes: len(p.Body), StartedAt: instant()}
+	d = api.PluginDelivery{ID: uuid.NewString(), Plugin: r.ID, Key: p.Key, Status: api.WebhookPending, Bytes: len(p.Body), StartedAt: store.Now()}
 	if err := k.DB.Write(func(tx *store.Tx) error {
 		_, added := tx.Exec("INSERT INTO plugin_deliveries (plugin, id, record) VALUES (?, ?, ?)", r.ID, d.ID, string(plugin.JSON(d)))
 		_, trimmed := tx.Exec(`DELETE FROM plugin_deliveries WHERE seq IN
@@ -114,7 +114,7 @@ func (k *webhooks) receive(ctx context.Context, p api.PluginWebhookParams) (d ap
 	if err := k.handOver(ctx, s, webhookParams(p, d.ID)); err != nil {
 		d.Status, d.Error = api.WebhookFailed, err.Error()
 	}
-	d.FinishedAt = new(instant())
+	d.FinishedAt = new(store.Now())
 	told := gate.events.Allow()
 	return d, k.DB.Write(func(tx *store.Tx) error {
 		_, err := tx.Exec("UPDATE plugin_deliveries SET record = ? WHERE id = ?", string(plugin.JSON(d)), d.ID)
@@ -156,6 +156,6 @@ func (k *webhooks) deliveries(_ context.Context, p api.PluginHistoryParams) ([]a
 	if _, err := k.find(p.Plugin); err != nil {
 		return nil, err
 	}
-	return store.All(k.DB, scanJSON[api.PluginDelivery],
+	return store.All(k.DB, store.JSON[api.PluginDelivery],
 		"SELECT record FROM plugin_deliveries WHERE plugin = ? ORDER BY seq DESC LIMIT ?", p.Plugin, cmp.Or(p.Limit, usualHistory))
 }

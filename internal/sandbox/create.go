@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -142,7 +141,7 @@ func (s *Service) build(ctx context.Context, r *record, template string, env map
 // make gives r its id, name and folder, lets fill put its files there, starts
 // it and commits it, as the result of ctx's call. Until then it is hidden, and a failure or a crash undoes it all.
 func (s *Service) make(ctx context.Context, r *record, fill func(*record) error) (err error) {
-	r.ID, r.Status, r.PID, r.CreatedAt = uuid.NewString(), api.Running, nil, time.Now().UTC().Truncate(time.Millisecond)
+	r.ID, r.Status, r.PID, r.CreatedAt = uuid.NewString(), api.Running, nil, store.Now()
 	if err := s.db.Write(func(tx *store.Tx) error { return r.reserve(tx) }); err != nil {
 		return err
 	}

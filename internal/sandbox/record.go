@@ -45,13 +45,7 @@ type record struct {
 }
 
 func selectRecords(q store.Querier, where string, args ...any) ([]record, error) {
-	return store.All(q, func(scan store.Scan) (r record, err error) {
-		var text []byte
-		if err = scan(&text); err == nil {
-			err = json.Unmarshal(text, &r)
-		}
-		return r, err
-	}, "SELECT record FROM sandboxes "+where, args...)
+	return store.All(q, store.JSON[record], "SELECT record FROM sandboxes "+where, args...)
 }
 
 func load(q store.Querier, id string) (record, error) {

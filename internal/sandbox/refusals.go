@@ -99,11 +99,8 @@ func (s *Service) refusals(_ context.Context, p api.SandboxTarget) ([]api.Refusa
 	if err != nil {
 		return nil, err
 	}
-	return store.All(s.db, func(scan store.Scan) (refusal api.Refusal, err error) {
-		var text []byte
-		if err = scan(&text); err == nil {
-			err = json.Unmarshal(text, &refusal)
-		}
+	return store.All(s.db, func(scan store.Scan) (api.Refusal, error) {
+		refusal, err := store.JSON[api.Refusal](scan)
 		rule, bad := proxy.ParseRule(refusal.Rule)
 		refusal.Allowed = bad == nil && rules.Covers(rule)
 		return refusal, err

@@ -38,13 +38,7 @@ type template struct {
 }
 
 func selectTemplates(q store.Querier, where string, args ...any) ([]template, error) {
-	return store.All(q, func(scan store.Scan) (t template, err error) {
-		var text []byte
-		if err = scan(&text); err == nil {
-			err = json.Unmarshal(text, &t)
-		}
-		return t, err
-	}, "SELECT record FROM templates "+where, args...)
+	return store.All(q, store.JSON[template], "SELECT record FROM templates "+where, args...)
 }
 
 func findTemplate(q store.Querier, ref string) (template, error) {
@@ -74,7 +68,7 @@ func (s *Service) snapshot(ctx context.Context, p api.SandboxCopyParams) (made a
 			return err
 		}
 		made = api.Template{
-			ID: uuid.NewString(), Name: p.Name, CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+			ID: uuid.NewString(), Name: p.Name, CreatedAt: store.Now(),
 			Sandbox: r.Name, Dir: r.Dir, Home: r.Home, Empty: r.Empty,
 		}
 		layers, err := s.freeze(ctx, r, l)

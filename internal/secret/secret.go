@@ -76,7 +76,7 @@ func (s *Service) set(ctx context.Context, p api.SecretSetParams) (api.Secret, e
 	if err != nil {
 		return api.Secret{}, err
 	}
-	secret := api.Secret{Name: p.Name, UpdatedAt: time.Now().UTC().Truncate(time.Millisecond)}
+	secret := api.Secret{Name: p.Name, UpdatedAt: store.Now()}
 	return secret, s.db.Write(func(tx *store.Tx) error {
 		others, _, err := store.One(tx, store.Value[int], "SELECT count(*) FROM secrets WHERE name != ?", p.Name)
 		if err != nil {

@@ -7,8 +7,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -109,101 +107,8 @@ func explain(path string, err error) error {
 	return err
 }
 
-// A Querier runs queries: a [DB] on what is committed, a [Tx] on its own changes too.
-type Querier interface {
-	Query(query string, args ...any) (*sql.Rows, error)
-}
-
 // Query implements [Querier].
 func (db *DB) Query(query string, args ...any) (*sql.Rows, error) {
 	rows, err := db.reader.Query(query, args...)
 	return rows, db.explain(err)
-}
-
-// Scan copies a row's columns to dest, as [sql.Rows.Scan] does.
-type Scan func(dest ...any) error
-
-// All runs a query, and makes a T of each row. The result is never nil.
-func All[T any](q Querier, read func(Scan) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := q.Query(query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	all := []T{}
-	for rows.Next() {
-		v, err := read(rows.Scan)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, v)
-	}
-	if db, ok := q.(*DB); ok {
-		return all, db.explain(rows.Err())
-	}
-	return all, rows.Err()
-}
-
-// One is [All] for a query with at most one row.
-func One[T any](q Querier, read func(Scan) (T, error), query string, args ...any) (v T, found bool, err error) {
-	all, err := All(q, read, query, args...)
-	if len(all) == 0 {
-		return v, false, err
-	}
-	return all[0], true, nil
-}
-
-// Value reads a row that has one column.
-func Value[T any](scan Scan) (v T, err error) {
-	err = scan(&v)
-	return v, err
-}
-
-// A pool is a set of connections that prepares each statement once.
-type pool struct {
-	db    *sql.DB
-	stmts sync.Map // query text to *sql.Stmt
-}
-
-func newPool(path, vfs string, size int, pragmas ...string) *pool {
-	db := connect(path, url.Values{"vfs": {vfs}, "_pragma": append(pragmas, "busy_timeout(5000)")})
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return &pool{db: db}
-}
-
-func connect(path string, options url.Values) *sql.DB {
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		panic(fmt.Sprintf("store: the sqlite driver is not linked: %v", err))
-	}
-	return db
-}
-
-func (p *pool) prepare(query string) (*sql.Stmt, error) {
-	if stmt, ok := p.stmts.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	stmt, err := p.db.PrepareContext(context.Background(), query)
-	if err == nil {
-		p.stmts.Store(query, stmt)
-	}
-	return stmt, err
-}
-
-func (p *pool) Query(query string, args ...any) (*sql.Rows, error) {
-	stmt, err := p.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Query(args...)
-}
-
-func (p *pool) exec(query string, args ...any) (sql.Result, error) {
-	stmt, err := p.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Exec(args...)
 }
