@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/wire"
 )
 
@@ -108,7 +109,7 @@ func (s *Service) relay(ctx context.Context, node string, req *wire.Request, p o
 			return nil, err
 		}
 		p.set("input", to.ID())
-		s.work.Go(func() { splice(to, in) })
+		s.work.Go(func() { _ = transfer.Splice(to, in) }) // both streams are told of a failure
 	}
 	if req.Method == api.SessionAttach.Name || req.Method == api.SessionLogs.Name || get[bool](p, "stream") {
 		ctx = context.WithoutCancel(ctx) // only the result tells which streams to end
@@ -173,16 +174,6 @@ func (s *Service) join(caller, peer *wire.Peer, o object) error {
 		return err
 	}
 	o.set("stream", to.ID())
-	s.work.Go(func() { splice(to, from) })
+	s.work.Go(func() { _ = transfer.Splice(to, from) }) // both streams are told of a failure
 	return nil
-}
-
-// splice copies one stream to another, and ends each as the other ends.
-func splice(to *wire.Writer, from *wire.Reader) {
-	defer from.Close()
-	defer context.AfterFunc(to.Context(), func() { from.Close() })()
-	if _, err := from.PassTo(to); err != nil {
-		to.Fail(err)
-	}
-	to.Close()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/holder"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/wire"
 )
 
@@ -83,7 +84,7 @@ func (s *Service) attach(ctx context.Context, p api.AttachParams) (a api.Attachm
 	}
 	s.work.Go(func() {
 		_, err := w.Write(append(holder.Paint(term, p.Rows, p.MaxScrollback), term.Leave()...))
-		holder.Finish(w, err)
+		transfer.Finish(w, err)
 	})
 	return api.Attachment{Run: r.Run, Stdout: api.Output{Stream: w.ID(), From: r.OutputBytes}}, nil
 }
@@ -117,7 +118,7 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 		}
 		output.Stream = to.ID()
 		outputs.Go(func() {
-			if splice(to, from) != nil {
+			if transfer.Splice(to, from) != nil {
 				left.Store(true)
 			}
 		})
@@ -126,7 +127,7 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 	if in != nil {
 		s.work.Go(func() {
 			defer close(typed)
-			_ = splice(input, in) // both streams are told of a failure
+			_ = transfer.Splice(input, in) // both streams are told of a failure
 		})
 	}
 	s.work.Go(func() {
@@ -140,15 +141,6 @@ func (s *Service) relay(ctx context.Context, caller *wire.Peer, in *wire.Reader,
 		peer.Close()
 	})
 	return a, nil
-}
-
-// splice copies one stream to another, and ends each as the other ends.
-func splice(to *wire.Writer, from *wire.Reader) error {
-	defer from.Close()
-	defer context.AfterFunc(to.Context(), func() { from.Close() })()
-	_, err := from.PassTo(to)
-	holder.Finish(to, err)
-	return err
 }
 
 func (s *Service) view(ctx context.Context, p api.ViewParams) (api.Empty, error) {

@@ -66,3 +66,13 @@ func Finish(w *wire.Writer, err error) {
 		w.Close()
 	}
 }
+
+// Splice passes one peer's stream on to another, with its end or its failure. If the
+// second loses its reader, the first is closed.
+func Splice(to *wire.Writer, from *wire.Reader) error {
+	defer from.Close()
+	defer context.AfterFunc(to.Context(), func() { from.Close() })()
+	_, err := from.PassTo(to)
+	Finish(to, err)
+	return err
+}
