@@ -13,6 +13,9 @@ const removeDepth = 32
 
 // RemoveAll deletes a tree, whatever its modes and depth. One that is missing is no error.
 func RemoveAll(dir string) error {
+	if dir == "" { // which Clean would turn into the working folder
+		return nil
+	}
 	dir = filepath.Clean(dir)
 	fd, err := cwd.openat(filepath.Dir(dir)+"/.", pathOnly|unix.O_DIRECTORY, 0)
 	if errors.Is(err, unix.ENOENT) {

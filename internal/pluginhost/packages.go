@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/layer"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
@@ -169,16 +169,7 @@ func (h *Service) discardOldPackages(r *Record) {
 
 // discard deletes a tree, even one with read-only folders. "" is no tree.
 func discard(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, 0o700) // a failure shows below
-		}
-		return nil
-	})
-	if err := os.RemoveAll(dir); err != nil {
+	if err := layer.RemoveAll(dir); err != nil {
 		slog.Warn("cannot delete a plugin's files", "error", err)
 	}
 }
