@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/box"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/environ"
@@ -150,8 +151,7 @@ func (s *Service) make(ctx context.Context, r *record, fill func(*record) error)
 			warn("undo", *r, s.destroy(*r))
 		}
 	}()
-	dir := s.dir(r.ID)
-	if err := errors.Join(os.MkdirAll(string(dir), 0o700), os.Mkdir(dir.Layer(), 0o755), os.Mkdir(dir.Gate(), 0o755)); err != nil {
+	if err := makeFolders(s.dir(r.ID)); err != nil {
 		return err
 	}
 	if err := fill(r); err != nil {
@@ -198,4 +198,9 @@ func (r *record) reserve(tx *store.Tx) error {
 		return r.save(tx, true)
 	}
 	return wire.Errorf(api.CodeNameTaken, "there is a sandbox %s already; choose another name, or remove it with berth sandbox rm %[1]s", r.Name)
+}
+
+// makeFolders makes a sandbox's folder in the home, with no files in it yet.
+func makeFolders(dir box.Dir) error {
+	return errors.Join(os.MkdirAll(string(dir), 0o700), os.Mkdir(dir.Layer(), 0o755), os.Mkdir(dir.Gate(), 0o755))
 }
