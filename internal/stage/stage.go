@@ -304,30 +304,6 @@ func (t *Tree) hide(n *node) {
 	t.hidden = append(t.hidden, n)
 }
 
-// Content is a new file, open for writing. It spares each file the system calls of an [os.File].
-type Content int
-
-func (c Content) Write(p []byte) (int, error) {
-	for done := 0; done < len(p); {
-		n, err := unix.Write(int(c), p[done:])
-		if err == nil {
-			done += n
-		} else if !errors.Is(err, unix.EINTR) {
-			return done, err
-		}
-	}
-	return len(p), nil
-}
-
-// Skip adds n zero bytes, as a hole.
-func (c Content) Skip(n int64) error {
-	end, err := unix.Seek(int(c), n, io.SeekCurrent)
-	if err != nil {
-		return err
-	}
-	return unix.Ftruncate(int(c), end)
-}
-
 func openAt(dir int, name string, flags int, mode uint32) (int, error) {
 	for {
 		fd, err := unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC|unix.O_NOCTTY, mode)
