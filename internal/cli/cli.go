@@ -142,3 +142,18 @@ func (a *app) connect(ctx context.Context) (*wire.Peer, error) {
 	}
 	return launcher.Connect(ctx, a.home)
 }
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: commandMissing}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func commandMissing(*cobra.Command, []string) error { return fmt.Errorf("a command is missing") }
+
+// companyFlag adds --company to a command.
+func companyFlag(cmd *cobra.Command, company *string, usage string) *cobra.Command {
+	cmd.Flags().StringVar(company, "company", "", usage)
+	return cmd
+}

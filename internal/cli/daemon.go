@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"runtime"
@@ -16,15 +15,6 @@ import (
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/version"
 )
-
-// group returns a command that only holds others.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: commandMissing}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-func commandMissing(*cobra.Command, []string) error { return fmt.Errorf("a command is missing") }
 
 func (a *app) daemonCommand() *cobra.Command {
 	start := func(ctx context.Context, _ []string) error {
@@ -82,49 +72,6 @@ func describeDaemon(d api.Daemon) string {
 		return "not running"
 	}
 	return fmt.Sprintf("running: pid %d, version %s, socket %s", *d.PID, *cmp.Or(d.Version, new("unknown (it does not answer)")), plain(d.Socket))
-}
-
-// maxParams is as much as a message can carry.
-const maxParams = 16 << 20
-
-func (a *app) callCommand() *cobra.Command {
-	var list bool
-	cmd := a.changing("call [METHOD] [JSON]", "Call an API method, and print its result", func(ctx context.Context, args []string) error {
-		if list {
-			return a.listMethods()
-		} else if len(args) == 0 {
-			return usage("METHOD is missing; berth call --list names them all")
-		}
-		text, err := textArgument(append(args, "{}")[1], maxParams)
-		if err != nil {
-			return err
-		}
-		params := map[string]json.RawMessage{}
-		if err := json.Unmarshal(text, &params); err != nil || params == nil {
-			return usage("the parameters must be one JSON object, like '{\"session\":\"api\"}'")
-		}
-		if a.op != "" {
-			params["operationId"], _ = json.Marshal(a.op)
-		}
-		var result json.RawMessage
-		if err := a.client.Call(ctx, args[0], params, &result); err != nil {
-			return err
-		}
-		return writeJSON(os.Stdout, result)
-	})
-	cmd.Example = `  berth call session.show '{"session":"api"}'`
-	cmd.Flags().BoolVar(&list, "list", false, "list the methods")
-	return cmd
-}
-
-func (a *app) listMethods() error {
-	var list []map[string]string
-	t := newTable("METHOD", "DOES")
-	for _, m := range api.Methods() {
-		list = append(list, map[string]string{"name": m.Name, "doc": m.Doc})
-		t.add(m.Name, m.Doc)
-	}
-	return a.print(list, t.String)
 }
 
 func (a *app) versionCommand() *cobra.Command {

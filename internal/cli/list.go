@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,16 +53,6 @@ func (a *app) lsCommand() *cobra.Command {
 	cmd.Aliases = []string{"list"}
 	cmd.Flags().BoolVarP(&p.All, "all", "a", false, "list ended sessions too")
 	return cmd
-}
-
-func withoutEmptyColumns(t table) table {
-	for i := len(t[0]) - 1; i >= 0; i-- {
-		used := slices.ContainsFunc(t[1:], func(row []cell) bool { return row[i].text != "" })
-		for j := 0; !used && len(t) > 1 && j < len(t); j++ {
-			t[j] = slices.Delete(t[j], i, i+1)
-		}
-	}
-	return t
 }
 
 // activity shows what a running agent is doing, and why if it needs someone.
@@ -188,69 +177,4 @@ func describe(s api.Session) (t table) {
 	optional("adapter session id", s.AdapterSessionID)
 	optional("metadata", string(s.Metadata))
 	return t
-}
-
-func (a *app) psCommand() *cobra.Command {
-	return a.command("ps SESSION", "Show a session's process tree", func(ctx context.Context, args []string) error {
-		processes, err := client.Do(ctx, a.client, api.SessionProcesses, api.Target{Session: args[0]})
-		if err != nil {
-			return err
-		}
-		return a.print(processes, func() string { return processTree(processes).String() })
-	})
-}
-
-func processTree(processes []api.Process) table {
-	children := map[int][]api.Process{}
-	inTree := map[int]bool{}
-	for _, p := range processes { // parents come first
-		parent := p.ParentPID
-		if inTree[p.PID] = true; !inTree[parent] {
-			parent = 0
-		}
-		children[parent] = append(children[parent], p)
-	}
-	t := newTable("PID", "PPID", "PGID", "STATE", "COMMAND")
-	var walk func(parent int, indent string)
-	walk = func(parent int, indent string) {
-		for _, p := range children[parent] {
-			t.add(p.PID, p.ParentPID, p.PGID, p.State, indent+commandLine(p.Argv))
-			walk(p.PID, indent+"  ")
-		}
-	}
-	walk(0, "")
-	return t
-}
-
-func (a *app) eventsCommand() *cobra.Command {
-	var after int64
-	var follow bool
-	cmd := a.command("events", "Print the event log", func(ctx context.Context, _ []string) error {
-		return a.client.Events(ctx, after, follow, func(e api.Event) error {
-			return a.print(e, func() string {
-				return fmt.Sprintf("%-6d %s  %-16s %-8.8s  %s\n", e.Cursor, e.Time.Local().Format(time.DateTime), plain(e.Type), plain(e.SessionID), plain(summary(e)))
-			})
-		})
-	})
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new events")
-	cmd.Flags().Int64Var(&after, "after", 0, "start after this `CURSOR`; 0 is the log's start")
-	return cmd
-}
-
-// summary shows an event's data in a few words.
-func summary(e api.Event) string {
-	var s api.Session
-	var p api.ProcessEvent
-	var change api.ActivityChange
-	switch {
-	case e.Type == api.EventAgentActivity && json.Unmarshal(e.Data, &change) == nil:
-		return activityLine(change)
-	case e.Type == api.EventSessionStarted && json.Unmarshal(e.Data, &s) == nil:
-		return s.Name + ": " + commandLine(s.Command)
-	case strings.HasPrefix(e.Type, "session.") && json.Unmarshal(e.Data, &s) == nil && s.Name != "":
-		return s.Name + ": " + status(s).text
-	case strings.HasPrefix(e.Type, "process.") && json.Unmarshal(e.Data, &p) == nil && p.PID != 0:
-		return fmt.Sprintf("pid %d: %s", p.PID, commandLine(p.Argv))
-	}
-	return string(e.Data)
 }

@@ -140,19 +140,3 @@ func took(start time.Time, end *time.Time) string {
 	}
 	return end.Sub(start).String()
 }
-
-func (a *app) sandboxToolCommand() *cobra.Command {
-	var remove bool
-	cmd := a.changing("tool BOX PLUGIN[:NAME]…", "Let a sandbox's sessions use plugins' tools", func(ctx context.Context, args []string) error {
-		p := api.SandboxToolsParams{Op: a.operation(), Sandbox: args[0], Add: args[1:]}
-		if remove {
-			p.Add, p.Remove = nil, p.Add
-		}
-		return do(ctx, a, api.SandboxGrantTools, p)
-	})
-	cmd.Long = `Let a sandbox's sessions use one of a plugin's tools, or all that it has now or later.
-
-A tool acts with its plugin's rights, which may reach beyond the sandbox.`
-	cmd.Flags().BoolVar(&remove, "remove", false, "take the grants back")
-	return cmd
-}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -159,3 +160,13 @@ func commandLine(argv []string) string {
 
 // age shows how long ago t was, in its largest unit.
 func age(t time.Time) string { return phrase.Age(time.Since(t)) }
+
+func withoutEmptyColumns(t table) table {
+	for i := len(t[0]) - 1; i >= 0; i-- {
+		used := slices.ContainsFunc(t[1:], func(row []cell) bool { return row[i].text != "" })
+		for j := 0; !used && len(t) > 1 && j < len(t); j++ {
+			t[j] = slices.Delete(t[j], i, i+1)
+		}
+	}
+	return t
+}
