@@ -65,11 +65,9 @@ func (s *server) call(w http.ResponseWriter, r *http.Request, grant access.Grant
 }
 
 func readParams(w http.ResponseWriter, r *http.Request) (json.RawMessage, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxHTTPBody))
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return nil, wire.Errorf(wire.CodeLimit, "%w: the limit is %d bytes, and more takes a stream on /wire", err, api.MaxHTTPBody)
-	} else if err != nil {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "cannot read the body: %v", err)
+	body, err := readBody(w, r, api.MaxHTTPBody, "the limit is %d bytes, and more takes a stream on /wire")
+	if err != nil {
+		return nil, err
 	}
 	if body = bytes.TrimSpace(body); len(body) > 0 && !json.Valid(body) {
 		return nil, wire.Errorf(wire.CodeParse, `the body is not JSON; send the parameters as one object, like {"session":"api"}`)
@@ -100,4 +98,15 @@ func ask[P, R any](ctx context.Context, s *server, grant access.Grant, m api.Met
 	value, err := s.serve(ctx, grant, &wire.Request{Method: m.Name, Params: params})
 	result, _ = value.(R)
 	return result, err
+}
+
+// readBody reads a request's body. The refusal of a longer one than limit has advice, whose %d is that limit.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64, advice string) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return nil, wire.Errorf(wire.CodeLimit, "%w: "+advice, err, limit)
+	} else if err != nil {
+		return nil, wire.Errorf(wire.CodeInvalidRequest, "cannot read the body: %v", err)
+	}
+	return body, nil
 }

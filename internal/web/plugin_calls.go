@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"slices"
@@ -32,13 +31,7 @@ func (s *server) routePluginCalls(mux *http.ServeMux) {
 }
 
 func readPluginBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxPluginBody))
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return nil, wire.Errorf(wire.CodeLimit, "%w: a plugin takes %d bytes", err, api.MaxPluginBody)
-	} else if err != nil {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "cannot read the body: %v", err)
-	}
-	return body, nil
+	return readBody(w, r, api.MaxPluginBody, "a plugin takes %d bytes")
 }
 
 // pluginWebhook is open to any sender but a foreign page. Checking a signature is the plugin's task.
