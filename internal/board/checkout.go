@@ -1,8 +1,7 @@
 package board
 
-// A run's life after the queue: it is claimed, is given a session, gets an
-// ending, and is finished once that session has stopped. From the claim to the
-// finish it owns its issue.
+// A run's life after the queue: it is claimed, and is given a session. From the
+// claim to its finish, in runs_end.go, it owns its issue.
 
 import (
 	"cmp"

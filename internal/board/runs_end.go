@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/internal/clip"
 )
 
+// A run gets an ending, and is finished once its session has stopped.
+
 // An Ending is what a run comes to.
 type Ending struct{ Status, Error, Answer string }
 

@@ -1,6 +1,6 @@
 package environment
 
-// A lease, from the intent to take one to its release.
+// A lease, from the intent to take one to its use. Its release is in settle.go.
 
 import (
 	"cmp"

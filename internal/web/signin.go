@@ -1,6 +1,6 @@
 package web
 
-// This file turns a link into a cookie, ends a sign-in, and counts failed attempts.
+// This file turns a link into a cookie, and ends a sign-in.
 
 import (
 	"net/http"
