@@ -186,7 +186,8 @@ func (r *rig) fillDisk(random *rand.Rand) {
 	ballast, err := os.Create(filepath.Join(os.Getenv(diskVariable), "ballast"))
 	must(r.t, err)
 	defer func() {
-		must(r.t, errors.Join(ballast.Close(), os.Remove(ballast.Name())))
+		// Removing it would free nothing while a child that has yet to exec has it open.
+		must(r.t, errors.Join(ballast.Truncate(0), ballast.Close()))
 		for i, s := range r.sessions {
 			span := api.Span{From: ends[i], To: r.printed(s)}
 			r.locked(func() { s.full = append(s.full, span) })
