@@ -23,7 +23,7 @@ type page struct {
 
 func manPage(root *cobra.Command, r release, manual files) ([]byte, error) {
 	p := &page{manual: manual}
-	fmt.Fprintf(p, ".TH BERTH 1 %s \"berth %s\"\n.nh\n.ad l\n", r.time.Format(time.DateOnly), r.version)
+	fmt.Fprintf(p, ".TH BERTH 1 %s \"berth %s\"\n.nr HY 0\n.nh\n.ad l\n", r.time.Format(time.DateOnly), r.version)
 	p.WriteString(".SH NAME\nberth \\- host coding agents and other long-running programs\n")
 	p.WriteString(".SH SYNOPSIS\n.B berth\n.I COMMAND\n.RI [ ARGUMENT ...]\n.SH DESCRIPTION\n")
 	p.text(root.Short + ". Its daemon starts by itself, and there is nothing to configure.")
@@ -64,7 +64,9 @@ func (p *page) command(cmd *cobra.Command) {
 		return
 	}
 	fmt.Fprintf(p, ".SS \"%s\"\n", escape(cmd.Parent().CommandPath()+" "+cmd.Use))
-	p.text(cmd.Short + ".")
+	if !strings.HasPrefix(cmd.Long, cmd.Short) {
+		p.text(cmd.Short + ".")
+	}
 	if len(cmd.Aliases) > 0 {
 		p.text("Also called " + strings.Join(cmd.Aliases, ", ") + ".")
 	}
@@ -72,7 +74,7 @@ func (p *page) command(cmd *cobra.Command) {
 		if laidOut.MatchString(paragraph) {
 			p.example(paragraph)
 		} else if paragraph != "" {
-			p.WriteString(".PP\n")
+			p.paragraph()
 			p.text(paragraph)
 		}
 	}
@@ -127,9 +129,17 @@ func (p *page) item(term, meaning string) {
 	p.text(meaning)
 }
 
+// paragraph begins one, unless a heading just has.
+func (p *page) paragraph() {
+	if !bytes.HasSuffix(p.Bytes(), []byte("\"\n")) {
+		p.WriteString(".PP\n")
+	}
+}
+
 func (p *page) example(lines string) {
 	if lines != "" {
-		p.WriteString(".PP\n.EX\n")
+		p.paragraph()
+		p.WriteString(".EX\n")
 		p.text(lines)
 		p.WriteString(".EE\n")
 	}
