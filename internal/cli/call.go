@@ -38,7 +38,6 @@ func (a *app) callCommand() *cobra.Command {
 		}
 		return writeJSON(os.Stdout, result)
 	})
-	cmd.Example = `  berth call session.show '{"session":"api"}'`
 	cmd.Flags().BoolVar(&list, "list", false, "list the methods")
 	return cmd
 }
