@@ -22,7 +22,6 @@ import (
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/internal/web"
-	"github.com/berth/berth/wire"
 )
 
 // stopDelay lets the answer to daemon.stop leave before the connection closes.
@@ -116,12 +115,12 @@ func openStore(h home.Home) (*store.DB, error) {
 	if err := backup.Needed(h); err != nil {
 		return nil, err
 	}
-	for {
-		db, err := store.Open(h.Database(), Schemas()...)
-		if wire.CodeOf(err) != api.CodeStorageFull || !h.SpendReserve() {
-			return db, err
-		}
-	}
+	var db *store.DB
+	err := h.WithReserve(func() (err error) {
+		db, err = store.Open(h.Database(), Schemas()...)
+		return err
+	})
+	return db, err
 }
 
 // publishBinary makes this binary the berth that sessions find on their PATH.

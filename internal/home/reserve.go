@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
 )
 
 // Deleting a session takes a running daemon and a commit, and both take some
@@ -44,8 +47,17 @@ func (h Home) Full() bool {
 	return unix.Statfs(h.Dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < reserveSize
 }
 
-// SpendReserve frees a part of the reserve, and reports whether there was any.
-func (h Home) SpendReserve() bool {
+// spendReserve frees a part of the reserve, and reports whether there was any.
+func (h Home) spendReserve() bool {
 	info, err := os.Stat(h.reserve())
 	return err == nil && info.Size() > 0 && os.Truncate(h.reserve(), max(info.Size()-reserveStep, 0)) == nil
+}
+
+// WithReserve calls do, and while that finds the disk full, spends some of the reserve and calls it again.
+func (h Home) WithReserve(do func() error) error {
+	for {
+		if err := do(); wire.CodeOf(err) != api.CodeStorageFull || !h.spendReserve() {
+			return err
+		}
+	}
 }

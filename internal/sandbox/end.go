@@ -125,19 +125,18 @@ func (s *Service) remove(ctx context.Context, r record) error {
 		return err
 	}
 	s.drainRefusals(r)
-	for {
-		err := s.db.Write(func(tx *store.Tx) error {
+	err = s.home.WithReserve(func() error {
+		return s.db.Write(func(tx *store.Tx) error {
 			if r, err = load(tx, r.ID); err != nil {
 				return err
 			}
 			return errors.Join(r.save(tx, true), s.finish(ctx, tx, r), s.announce(tx, api.EventSandboxRemoved, r))
 		})
-		if err == nil {
-			return s.destroy(r)
-		} else if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
-			return err
-		}
+	})
+	if err != nil {
+		return err
 	}
+	return s.destroy(r)
 }
 
 // destroy deletes a hidden sandbox: its processes, its files, and last its row.

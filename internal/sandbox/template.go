@@ -156,19 +156,18 @@ func (s *Service) listTemplates(context.Context, api.Empty) ([]api.Template, err
 
 // removeTemplate is a way out of a full disk, so it may spend the home's reserve.
 func (s *Service) removeTemplate(ctx context.Context, p api.TemplateRemoveParams) (api.Template, error) {
-	for {
-		var t template
-		err := s.db.Write(func(tx *store.Tx) (err error) {
+	var t template
+	err := s.home.WithReserve(func() error {
+		return s.db.Write(func(tx *store.Tx) (err error) {
 			if t, err = findTemplate(tx, p.Template); err != nil {
 				return err
 			}
 			_, err = tx.Exec("DELETE FROM templates WHERE id = ?", t.ID)
 			return errors.Join(err, dispatch.From(ctx).Op.Finish(tx, t.Template), s.events.Append(tx, api.EventTemplateRemoved, time.Now(), "", t.Template))
 		})
-		if err == nil {
-			return t.Template, s.sweepLayers()
-		} else if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
-			return api.Template{}, err
-		}
+	})
+	if err != nil {
+		return api.Template{}, err
 	}
+	return t.Template, s.sweepLayers()
 }

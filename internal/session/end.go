@@ -181,16 +181,15 @@ func (s *Service) Remove(ctx context.Context, p api.RemoveParams) (api.Session, 
 // remove deletes a session that is not running. That is the way out of a full
 // disk, so it may spend the home's reserve.
 func (s *Service) remove(ctx context.Context, r row, force bool, op *dispatch.Op) (api.Session, error) {
-	for {
-		var session api.Session
+	var session api.Session
+	err := s.home.WithReserve(func() error {
 		err := s.discard(ctx, r.Session, force)
 		if err == nil {
 			session, err = s.tryRemove(ctx, r.ID, op)
 		}
-		if wire.CodeOf(err) != api.CodeStorageFull || !s.home.SpendReserve() {
-			return session, err
-		}
-	}
+		return err
+	})
+	return session, err
 }
 
 // tryRemove deletes the files first, which makes room for the commit.

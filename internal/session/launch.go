@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -226,9 +225,10 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 	run.done()
 	if err == nil {
 		// The program may have acted by now, and a retry would have it act again. That is worth some of the reserve.
-		for again := true; again; again = wire.CodeOf(err) == api.CodeStorageFull && s.home.SpendReserve() {
+		err = s.home.WithReserve(func() (err error) {
 			r, err = s.apply(l, report{Record: state.Record, op: op})
-		}
+			return err
+		})
 		if err != nil {
 			// What cannot be recorded must not run.
 			_ = c.peer.Call(s.ctx, api.SessionStop.Name, api.StopParams{Signal: "KILL"}, nil)
@@ -303,38 +303,4 @@ func (s *Service) freeName(ctx context.Context, name string) error {
 		}
 	}
 	return err
-}
-
-// claimName checks that r's name is free, or gives it one after its command.
-func (r *row) claimName(tx *store.Tx) error {
-	candidates := []string{r.Name}
-	if r.Name == "" {
-		base := nameFor(r.Command[0])
-		candidates = []string{base, base + "-" + r.ID[:4], base + "-" + r.ID[:8], r.ID}
-	}
-	for _, name := range candidates {
-		// A name that berth chose takes nothing from an ended session. One that was given may have had thousands.
-		_, taken, err := store.One(tx, store.Value[int],
-			"SELECT 1 FROM sessions WHERE name = ? AND id != ? AND (? OR starting OR status IN ('running', 'unknown')) LIMIT 1", name, r.ID, r.Name == "")
-		if err != nil {
-			return err
-		} else if !taken {
-			r.Name = name
-			return nil
-		}
-	}
-	return wire.Errorf(api.CodeNameTaken, "the name %s is taken by another session; choose another, or stop or remove that one", r.Name)
-}
-
-func nameFor(command string) string {
-	name := strings.Map(func(r rune) rune {
-		if api.CheckName(string(r)) != nil {
-			return -1
-		}
-		return r
-	}, filepath.Base(command))
-	if name = strings.TrimLeft(name[:min(len(name), 32)], "-."); api.CheckName(name) != nil {
-		return "session"
-	}
-	return name
 }
