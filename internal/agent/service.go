@@ -194,25 +194,18 @@ func (s *Service) caller(ctx context.Context) (*agent, error) {
 
 // running returns a session that is a running agent. otherwise says what to do with any other program.
 func (s *Service) running(ref, otherwise string) (*agent, api.Session, error) {
-	session, err := s.sessions.Show(s.ctx, api.Target{Session: ref})
+	found, err := s.sessions.Show(s.ctx, api.Target{Session: ref})
 	if err != nil {
-		return nil, session, err
+		return nil, found, err
 	}
-	if session.Status == api.Running && session.Agent == "" {
-		return nil, session, wire.Errorf(api.CodeConflict, "%s is not a known agent; %s", session.Name, otherwise)
+	if found.Status == api.Running && found.Agent == "" {
+		return nil, found, wire.Errorf(api.CodeConflict, "%s is not a known agent; %s", found.Name, otherwise)
 	}
-	a := s.agent(session.ID)
-	if a == nil || session.Status != api.Running {
-		return nil, session, ended(session)
+	a := s.agent(found.ID)
+	if a == nil || found.Status != api.Running {
+		return nil, found, session.NotRunning(found)
 	}
-	return a, session, nil
-}
-
-func ended(s api.Session) error {
-	if s.Status == api.Lost {
-		return wire.Errorf(api.CodeSessionLost, "session %s was lost with its holder; berth restart %[1]s runs it again", s.Name)
-	}
-	return wire.Errorf(api.CodeSessionEnded, "session %s has ended; berth restart %[1]s runs it again", s.Name)
+	return a, found, nil
 }
 
 func (s *Service) describe(session *api.Session) {

@@ -103,7 +103,7 @@ func (s *Service) stopLost(ctx context.Context, id string) (api.Session, error) 
 	if r, err = s.find(id); err != nil || r.Status != api.Lost {
 		return r.Session, err
 	}
-	r.Status, r.StoppedAt = api.Stopped, new(time.Now().UTC().Truncate(time.Millisecond))
+	r.Status, r.StoppedAt = api.Stopped, new(store.Now())
 	return r.Session, s.commit(r, api.EventSessionEnded, *r.StoppedAt, dispatch.From(ctx).Op)
 }
 

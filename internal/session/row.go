@@ -190,10 +190,10 @@ func (s *Service) List(_ context.Context, p api.ListParams) ([]api.Session, erro
 	return sessions, err
 }
 
-// notRunning is the error for a call that needs r to be running.
-func notRunning(r row) error {
-	if r.Status == api.Lost {
-		return wire.Errorf(api.CodeSessionLost, "session %s was lost with its holder; berth restart %[1]s runs it again", r.Name)
+// NotRunning is the error for a call that needs s to be running.
+func NotRunning(s api.Session) error {
+	if s.Status == api.Lost {
+		return wire.Errorf(api.CodeSessionLost, "session %s was lost with its holder; berth restart %[1]s runs it again", s.Name)
 	}
-	return wire.Errorf(api.CodeSessionEnded, "session %s has ended; berth restart %[1]s runs it again", r.Name)
+	return wire.Errorf(api.CodeSessionEnded, "session %s has ended; berth restart %[1]s runs it again", s.Name)
 }

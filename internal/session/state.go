@@ -104,7 +104,7 @@ func (r *row) begin(record holder.Record) {
 
 func (r *row) end(record holder.Record) {
 	r.Status, r.PID, r.HolderPID = api.Lost, nil, nil
-	r.ActivityAt = time.Now().UTC().Truncate(time.Millisecond)
+	r.ActivityAt = store.Now()
 	if exit := record.Exit; exit != nil {
 		r.Status = api.Exited
 		if exit.Stopped {
