@@ -34,13 +34,13 @@ func (s *scope) relations(i *api.Issue) (r api.Relations, err error) {
 }
 
 func (s *scope) blockers(i *api.Issue) ([]api.IssueSummary, error) {
-	return store.All(s.q, scanDoc[api.IssueSummary], "SELECT doc FROM json_each(?) CROSS JOIN board_issues i ON i.id = value",
+	return store.All(s.q, store.JSON[api.IssueSummary], "SELECT doc FROM json_each(?) CROSS JOIN board_issues i ON i.id = value",
 		string(encode(append([]string{}, i.BlockedByIssueIDs...))))
 }
 
 // blockedBy returns the issues that i blocks.
 func (s *scope) blockedBy(i *api.Issue) ([]api.IssueSummary, error) {
-	return store.All(s.q, scanDoc[api.IssueSummary], "SELECT doc FROM issue_links CROSS JOIN board_issues ON seq = issue WHERE target = ?", i.ID)
+	return store.All(s.q, store.JSON[api.IssueSummary], "SELECT doc FROM issue_links CROSS JOIN board_issues ON seq = issue WHERE target = ?", i.ID)
 }
 
 // waitsFor returns the identifier of a blocker that is not done, or "".

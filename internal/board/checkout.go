@@ -69,7 +69,7 @@ func (b *Board) Running() (all []api.Run, _ error) {
 
 // startable returns the oldest queued run whose agent has room, and whose issue or conversation has no running one.
 func (s *scope) startable() (api.Run, bool, error) {
-	return store.One(s.q, scanDoc[api.Run], `
+	return store.One(s.q, store.JSON[api.Run], `
 		SELECT r.doc FROM board_agents a CROSS JOIN board_runs r ON r.seq = (
 			SELECT seq FROM board_runs q WHERE company = ?1 AND doc->>'agentId' = +a.id AND doc->>'status' = 'queued' AND NOT EXISTS (
 				SELECT 1 FROM board_runs WHERE company = ?1 AND doc->>'status' = 'running'

@@ -178,7 +178,7 @@ func (b *Board) Invitation(token string) (api.Invite, api.Company, error) {
 }
 
 func openInvite(q store.Querier, token string) (api.Invite, error) {
-	i, found, err := store.One(q, scanDoc[api.Invite], "SELECT doc FROM board_invites WHERE id = ? AND "+inviteState+" = 'active'", inviteID(token), now().UnixMilli())
+	i, found, err := store.One(q, store.JSON[api.Invite], "SELECT doc FROM board_invites WHERE id = ? AND "+inviteState+" = 'active'", inviteID(token), store.Now().UnixMilli())
 	if err == nil && !found {
 		err = wire.Errorf(api.CodeNotFound, "code: the invite is wrong, used, expired or revoked; ask for a new one")
 	}

@@ -109,7 +109,7 @@ func (s *scope) cutOff(member string) {
 // CallerFor returns the caller that an active member is, and a context that ends when that changes.
 func (b *Board) CallerFor(id string) (_ dispatch.Caller, until context.Context, ok bool) {
 	until = b.tenures.of(id) // first, so that it ends with any change that the reads miss
-	m, _, err := store.One(b.db, scanDoc[api.Member], "SELECT doc FROM board_members WHERE id = ?", id)
+	m, _, err := store.One(b.db, store.JSON[api.Member], "SELECT doc FROM board_members WHERE id = ?", id)
 	s := b.system(api.Company{ID: m.CompanyID})
 	if m, err = s.withGrants(m, err); err != nil || m.Status != memberActive {
 		return dispatch.Caller{}, nil, false

@@ -44,7 +44,7 @@ func bindObjects(b binder) {
 		if err != nil {
 			return nil, err
 		}
-		all, err := store.All(s.q, scanDoc[api.ExternalObject], "SELECT doc FROM objects WHERE "+ofIssueURLs+" ORDER BY seq LIMIT ?", i.ID, api.MaxBoardList)
+		all, err := store.All(s.q, store.JSON[api.ExternalObject], "SELECT doc FROM objects WHERE "+ofIssueURLs+" ORDER BY seq LIMIT ?", i.ID, api.MaxBoardList)
 		for n := range all {
 			all[n].Liveness = liveness(&all[n], s.now)
 		}

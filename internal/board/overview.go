@@ -147,8 +147,8 @@ func orchestration(s *scope, p api.OrchestrationParams) (none api.Orchestration,
 	o := api.Orchestration{IssueID: tree[0].ID, CompanyID: s.company.ID, SubtreeIssueIDs: issueIDs(tree)}
 	ids := string(encode(o.SubtreeIssueIDs))
 	o.Relations, errs[0] = perIssue(true, tree, s.relations)
-	o.Runs, errs[1] = store.All(s.q, scanDoc[api.RunSummary], "SELECT doc"+runsOfIssues+" ORDER BY seq DESC LIMIT ?", ids, s.company.ID, api.MaxBoardPage)
-	o.Approvals, errs[2] = store.All(s.q, scanDoc[api.IssueApproval], `SELECT json_set(doc, '$.issueId', issue) FROM json_each(?)
+	o.Runs, errs[1] = store.All(s.q, store.JSON[api.RunSummary], "SELECT doc"+runsOfIssues+" ORDER BY seq DESC LIMIT ?", ids, s.company.ID, api.MaxBoardPage)
+	o.Approvals, errs[2] = store.All(s.q, store.JSON[api.IssueApproval], `SELECT json_set(doc, '$.issueId', issue) FROM json_each(?)
 		CROSS JOIN approval_links ON issue = value CROSS JOIN board_approvals ON seq = approval ORDER BY seq DESC LIMIT ?`, ids, api.MaxBoardPage)
 	o.Costs, errs[3] = s.costs(tree, p.BillingCode)
 	o.InvocationBlocks, errs[4] = s.invocationBlocks(tree)
@@ -157,7 +157,7 @@ func orchestration(s *scope, p api.OrchestrationParams) (none api.Orchestration,
 
 func (s *scope) costs(tree []api.Issue, code string) (api.Costs, error) {
 	billed := slices.DeleteFunc(slices.Clone(tree), func(i api.Issue) bool { return code != "" && orEmpty(i.BillingCode) != code })
-	used, err := store.All(s.q, scanDoc[api.Usage], "SELECT doc->'usage'"+runsOfIssues, string(encode(issueIDs(billed))), s.company.ID)
+	used, err := store.All(s.q, store.JSON[api.Usage], "SELECT doc->'usage'"+runsOfIssues, string(encode(issueIDs(billed))), s.company.ID)
 	c := api.Costs{BillingCode: nullable(code)}
 	for _, u := range used {
 		c.Usage = c.Plus(u)
@@ -213,7 +213,7 @@ func (s *scope) pending() (all []api.Pending, err error) {
 		{"interaction", "title", "issueId", "createdBy"},
 		{"approval", "payload.title", "issueIds[0]", "requestedBy"},
 	} {
-		some, failure := store.All(s.q, scanDoc[api.Pending], fmt.Sprintf(`
+		some, failure := store.All(s.q, store.JSON[api.Pending], fmt.Sprintf(`
 			SELECT json_object('type', '%[1]s', 'id', x.id, 'companyId', x.company, 'title', x.doc->>'$.%[2]s', 'createdAt', x.doc->>'createdAt',
 				'issueId', i.id, 'identifier', i.doc->>'identifier', 'askedBy', coalesce(a.doc->>'name', m.doc->>'name', x.doc->>'%[4]sUserId'))
 			FROM board_%[1]ss x LEFT JOIN board_issues i ON i.id = x.doc->>'$.%[3]s' LEFT JOIN board_agents a ON a.id = x.doc->>'%[4]sAgentId'

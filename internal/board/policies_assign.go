@@ -45,7 +45,7 @@ func (s *scope) decideAssignment(actor api.Actor, i *api.Issue) (none api.Decisi
 	case who.role == api.RoleViewer:
 		return decision(false, "deny_role", "%s is a viewer, who can only read", who.name), nil
 	}
-	applying, err := store.All(s.q, scanDoc[storedPolicy], "SELECT doc FROM board_restrictions WHERE id IN (?, ?, ?, ?, ?)",
+	applying, err := store.All(s.q, store.JSON[storedPolicy], "SELECT doc FROM board_restrictions WHERE id IN (?, ?, ?, ?, ?)",
 		s.company.ID, i.AssigneeAgentID, i.ProjectID, i.ParentID, i.ID)
 	if err != nil {
 		return none, err

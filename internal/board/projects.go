@@ -112,7 +112,7 @@ func (b *Board) Folders() Folders { return Folders{b} }
 
 // List returns them in order of name.
 func (f Folders) List() ([]api.Project, error) {
-	return store.All(f.board.db, scanDoc[api.Project], "SELECT doc FROM board_projects WHERE doc->>'dir' != '' ORDER BY "+projects.order)
+	return store.All(f.board.db, store.JSON[api.Project], "SELECT doc FROM board_projects WHERE doc->>'dir' != '' ORDER BY "+projects.order)
 }
 
 // Find returns the one that has an id, or else the only one with that name.

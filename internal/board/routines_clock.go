@@ -40,7 +40,7 @@ func (c *Clock) Start() error {
 			next, err := c.board.fireNext()
 			if err != nil {
 				slog.Warn("the board cannot fire a routine", "error", err)
-				next, changed = new(now().Add(retryFiring)), nil
+				next, changed = new(store.Now().Add(retryFiring)), nil
 			}
 			sleep(ctx, next, changed)
 		}
@@ -74,8 +74,8 @@ func sleep(ctx context.Context, until *time.Time, changed <-chan struct{}) {
 
 // fireNext fires the earliest routine if that is due, and returns its time.
 func (b *Board) fireNext() (*time.Time, error) {
-	r, found, err := store.One(b.db, scanDoc[api.Routine], "SELECT doc FROM board_routines WHERE doc->>'nextRunAt' IS NOT NULL ORDER BY doc->>'nextRunAt' LIMIT 1")
-	if !found || r.NextRunAt.After(now()) {
+	r, found, err := store.One(b.db, store.JSON[api.Routine], "SELECT doc FROM board_routines WHERE doc->>'nextRunAt' IS NOT NULL ORDER BY doc->>'nextRunAt' LIMIT 1")
+	if !found || r.NextRunAt.After(store.Now()) {
 		return r.NextRunAt, err
 	}
 	c, err := b.companies.Find(r.CompanyID)

@@ -44,7 +44,7 @@ func bindRuns(b binder) {
 
 // runOf returns the newest run in a session, whatever its company.
 func (b *Board) runOf(session string) (api.Run, bool, error) {
-	return store.One(b.db, scanDoc[api.Run], "SELECT doc FROM board_runs WHERE doc->>'sessionId' = ? ORDER BY seq DESC LIMIT 1", session)
+	return store.One(b.db, store.JSON[api.Run], "SELECT doc FROM board_runs WHERE doc->>'sessionId' = ? ORDER BY seq DESC LIMIT 1", session)
 }
 
 // saveRun stores a run, and logs an event about it.

@@ -28,10 +28,8 @@ type scope struct {
 
 // system returns the scope in which berth itself acts.
 func (b *Board) system(c api.Company) *scope {
-	return &scope{Board: b, company: c, actor: api.Actor{Type: api.ActorSystem, ID: "berth"}, caller: dispatch.Owner, q: b.db, now: now()}
+	return &scope{Board: b, company: c, actor: api.Actor{Type: api.ActorSystem, ID: "berth"}, caller: dispatch.Owner, q: b.db, now: store.Now()}
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // enter returns the scope of a caller that names a company, or "" for its own.
 func (b *Board) enter(caller dispatch.Caller, named string) (*scope, error) {
@@ -104,7 +102,7 @@ func (s *scope) checkActor() error {
 // write runs change as one transaction.
 func (s *scope) write(change func() error) error {
 	err := s.db.Write(func(tx *store.Tx) error {
-		s.q, s.tx, s.now = tx, tx, now()
+		s.q, s.tx, s.now = tx, tx, store.Now()
 		defer func() { s.q, s.tx = s.db, nil }()
 		return change()
 	})

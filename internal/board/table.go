@@ -60,17 +60,9 @@ func (w where) and(sql string, args ...any) where {
 	return where{w.sql + " AND " + sql, append(w.args[:len(w.args):len(w.args)], args...)}
 }
 
-func scanDoc[T any](scan store.Scan) (row T, err error) {
-	var doc []byte
-	if err = scan(&doc); err == nil {
-		err = json.Unmarshal(doc, &row)
-	}
-	return row, err
-}
-
 // page returns up to limit rows, or all for -1.
 func (t table[T]) page(s *scope, w where, limit, offset int) ([]T, error) {
-	return t.scanPage(s, scanDoc[T], w, limit, offset)
+	return t.scanPage(s, store.JSON[T], w, limit, offset)
 }
 
 // maxListed bounds the bytes of the rows that one list holds in memory.
@@ -117,7 +109,7 @@ func (t table[T]) named(s *scope, alias string) ([]T, error) {
 
 // get returns the row that has an id, or else the only one with that alias.
 func (t table[T]) get(s *scope, ref string) (row T, err error) {
-	row, found, err := store.One(s.q, scanDoc[T], "SELECT doc FROM "+t.name()+" WHERE id = ? AND +company = ?", ref, s.company.ID)
+	row, found, err := store.One(s.q, store.JSON[T], "SELECT doc FROM "+t.name()+" WHERE id = ? AND +company = ?", ref, s.company.ID)
 	if found || err != nil {
 		return row, err
 	}

@@ -138,7 +138,7 @@ func (b *Board) Seat(j Job, seat Seat) error {
 }
 
 func (b *Board) workspaceOf(session string) (api.ExecutionWorkspace, bool, error) {
-	return store.One(b.db, scanDoc[api.ExecutionWorkspace], "SELECT doc FROM board_workspaces WHERE doc->>'sessionId' = ?", session)
+	return store.One(b.db, store.JSON[api.ExecutionWorkspace], "SELECT doc FROM board_workspaces WHERE doc->>'sessionId' = ?", session)
 }
 
 // InUse reports whether a run is working in the workspace that a session holds.
