@@ -134,6 +134,9 @@ func (f *Fleet) Start(i int) {
 	f.servers[i] = cmd
 }
 
+// PID returns the process of server i, for the benchmarks.
+func (f *Fleet) PID(i int) int { return f.servers[i].Process.Pid }
+
 // Kill ends server i with SIGKILL, if it runs.
 func (f *Fleet) Kill(i int) {
 	if cmd := f.servers[i]; cmd != nil {
