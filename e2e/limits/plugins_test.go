@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,56 +19,6 @@ import (
 var oneJob = obj{"jobs": []obj{{"jobKey": "j", "displayName": "J"}}}
 
 func (t *trial) inspect(dir string) error { return t.try("plugin.inspect", obj{"source": dir}) }
-
-func (p worker) lastLog() reply {
-	return reply{p.do("plugin.logs", p.as(obj{"limit": 1})).at("lines.0")}
-}
-
-// serves lets the plugin reach a new server, and returns its URL.
-func (p worker) serves(handler http.HandlerFunc) string {
-	server := httptest.NewServer(handler)
-	p.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
-	p.do("plugin.allow", p.as(obj{"rules": []string{server.Listener.Addr().String()}}))
-	return server.URL
-}
-
-// holds keeps calls of the worker's open, each padded with so many values. It returns the error of one more.
-func (p worker) holds(calls, values int) error {
-	arrived, release := make(chan error, 2*calls+2), make(chan struct{})
-	url := p.serves(func(http.ResponseWriter, *http.Request) {
-		arrived <- nil
-		<-release
-	})
-	defer close(release)
-	return p.within(func(ctx context.Context, h *plugin.Host) error {
-		for i := range calls + 1 {
-			go func() { arrived <- h.Call(ctx, "http.fetch", obj{"url": url, "padding": make([]int, values)}, nil) }()
-			if err := <-arrived; err != nil {
-				p.equal("the calls that are open", i, calls)
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// withFolder returns a plugin that has been granted a folder, and that.
-func (t *trial) withFolder() (worker, string) {
-	p, dir := t.worker(obj{"localFolders": []obj{{"folderKey": "f", "displayName": "F", "access": "readWrite"}}}, nil), t.folder()
-	t.do("plugin.folder", p.as(obj{"key": "f", "path": dir}))
-	return p, dir
-}
-
-func (p worker) listing(most int) reply {
-	return p.do("ctx.localFolders.list", obj{"folderKey": "f", "maxEntries": most})
-}
-
-func (p worker) channel(name string, after int) reply {
-	return p.do("plugin.stream", p.as(obj{"channel": name, "after": after}))
-}
 
 var _ = quick("plugins", table{
 	"a manifest, as JSON": func(t *trial) {
@@ -340,10 +289,3 @@ var _ = slow("plugins", table{
 		})
 	},
 })
-
-// detached returns a worker with its host, for calls that outlast one of the host's.
-func (t *trial) detached(more obj) (p worker, host *plugin.Host) {
-	p = t.worker(more, nil)
-	t.ok(p.within(func(_ context.Context, h *plugin.Host) error { host = h; return nil }))
-	return p, host
-}

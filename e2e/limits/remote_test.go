@@ -148,7 +148,9 @@ var _ = slow("remote", table{
 		}()
 		must(call("environmentExecute", obj{"command": "sh", "args": []string{"-c", "until test -e /tmp/up; do sleep .1; done"}}))
 		t.lasts(t.time(0), func() { must(call("environmentReleaseLease", nil)) })
-		<-ended
+		if err := <-ended; t.ctx.Err() != nil {
+			t.Error("the command outlasted the release:", err)
+		}
 	},
 	"connecting to a host": func(t *trial) {
 		add := t.fakeSSH("exec sleep 600")
