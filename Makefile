@@ -101,8 +101,10 @@ lint-go: bin/golangci-lint
 	cd bench && ../bin/golangci-lint run --allow-parallel-runners ./...
 	GOOS=darwin GOARCH=arm64 go build ./...
 
+# It measures an installed copy. The file that the linker wrote starts 2 ms slower.
 bench: build bin/nats-server
-	go -C bench run . -berth ../bin/berth $(BENCH)
+	mkdir -p bin/installed && install $(OUT) bin/installed/berth
+	go -C bench run . -berth ../bin/installed/berth $(BENCH)
 
 docs:
 	go test ./api -run TestReference -update

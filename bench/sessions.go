@@ -36,12 +36,12 @@ func output(r *rig) {
 	)
 	bare := times[0]
 	for i, how := range []string{"attached", "detached"} {
-		berth, tmux := times[1+2*i], times[2+2*i]
+		berth, tmux, goal := times[1+2*i], times[2+2*i], []float64{3, 2}[i]
 		row("50 MB of text, "+how, show(berth), "tmux "+show(tmux),
-			fmt.Sprintf("%.1fx as fast", ratio(tmux, berth)), "2x", ratio(tmux, berth) >= 2)
+			fmt.Sprintf("%.1fx as fast", ratio(tmux, berth)), fmt.Sprint(goal, "x"), ratio(tmux, berth) >= goal)
 	}
 	row(fmt.Sprintf("50 MB of text, attached (every byte shown in %d of %d rounds)", whole, rounds),
-		show(times[1]), "bare pty "+show(bare), fmt.Sprintf("%.2fx its time", ratio(times[1], bare)), "", true)
+		show(times[1]), "bare pty "+show(bare), fmt.Sprintf("%.2fx its time", ratio(times[1], bare)), "1.3x", ratio(times[1], bare) <= 1.3)
 }
 
 // echo times one key from the user's terminal to the program and back.
@@ -60,7 +60,7 @@ func echo(r *rig) {
 	times := alternate(1500, contenders...)
 	berth, tmux, bare := times[0], times[1], times[2]
 	row("keystroke echo, median", show(berth), fmt.Sprintf("tmux %s; bare pty %s", show(tmux), show(bare)),
-		fmt.Sprintf("%.2fx tmux's time", ratio(berth, tmux)), "1.25x", ratio(berth, tmux) <= 1.25)
+		fmt.Sprintf("%.2fx tmux's time", ratio(berth, tmux)), "1.1x", ratio(berth, tmux) <= 1.1)
 }
 
 func (t *terminal) keystroke() time.Duration {
@@ -86,11 +86,11 @@ func launch(r *rig) {
 	}
 	for _, count := range []int{1, 10} {
 		times := alternate(max(rounds/count, 5), one(r.berthDetached, count), one(r.tmuxDetached, count))
-		measure := "`run -d`"
+		measure, goal := "`run -d`", 1.5
 		if count > 1 {
-			measure += fmt.Sprintf(", %d in a row, each", count)
+			measure, goal = fmt.Sprintf("%s, %d in a row, each", measure, count), 3
 		}
 		row(measure, show(times[0]), "tmux "+show(times[1]),
-			fmt.Sprintf("%.2fx its time", ratio(times[0], times[1])), "3x", ratio(times[0], times[1]) <= 3)
+			fmt.Sprintf("%.2fx its time", ratio(times[0], times[1])), fmt.Sprint(goal, "x"), ratio(times[0], times[1]) <= goal)
 	}
 }
