@@ -47,7 +47,7 @@ func TestFullDisk(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, smallDisk){
 		"launch": fullDiskRefusesALaunch, "gap": fullDiskLeavesAGap, "lossless": fullDiskPausesALosslessSession,
 		"end": sessionsEndOnAFullDisk, "removal": removalOnAFullDisk, "flood": removalOfAFlood,
-		"events": eventsWaitForRoom, "name": anEndOnAFullDiskFreesItsName,
+		"events": eventsWaitForRoom, "name": anEndOnAFullDiskFreesItsName, "once": aStartWithNoRoomIsNotRepeated,
 	} {
 		dir := filepath.Join(os.Getenv(variable), name)
 		if os.Mkdir(dir, 0o700) != nil || syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m") != nil {
@@ -100,6 +100,36 @@ func fullDiskRefusesALaunch(t *testing.T, d smallDisk) {
 	}
 	d.free()
 	d.Run(launch...)
+	d.Run("wait", "job")
+	if ran, _ := os.ReadFile(filepath.Join(d.Dir, "ran")); string(ran) != "ran\n" {
+		t.Errorf("the program wrote %q; want it to have run once", ran)
+	}
+}
+
+// The commit of a start holds the command three times, and its draft once. So a disk
+// that gains room in small steps comes to have enough for the program, but not for that commit.
+func aStartWithNoRoomIsNotRepeated(t *testing.T, d smallDisk) {
+	d.Run("daemon", "start")
+	d.Run("daemon", "restart") // which leaves no WAL to reuse
+	if err := os.Truncate(filepath.Join(d.Home, "reserve"), 0); err != nil {
+		t.Fatal(err)
+	}
+	d.fill()
+	launch := []string{"run", "-d", "--json", "--op", "one", "--name", "job", "--", "sh", "-c", "echo ran >> ran; read x", strings.Repeat("x", 100<<10)}
+	for {
+		_, stderr, status := d.Try(launch...)
+		if strings.Contains(stderr, "cannot be recorded yet") {
+			break
+		}
+		ballast, err := os.Stat(d.ballast)
+		if status == 0 || err != nil || os.Truncate(d.ballast, ballast.Size()-32<<10) != nil {
+			t.Fatalf("no launch was started and left unrecorded; the last exited %d: %s", status, stderr)
+		}
+	}
+	d.free()
+	berthtest.Eventually(t, "the start to be recorded", func() bool { return strings.Contains(d.Run("events"), "session.started") })
+	d.Run(launch...)
+	d.Run("keys", "job", "Enter")
 	d.Run("wait", "job")
 	if ran, _ := os.ReadFile(filepath.Join(d.Dir, "ran")); string(ran) != "ran\n" {
 		t.Errorf("the program wrote %q; want it to have run once", ran)

@@ -40,7 +40,9 @@ func (s *Service) follow(run api.Run) error {
 	}
 	var ending board.Ending
 	if !started && run.Ending == nil {
-		session, err = s.launch(run)
+		if session, err = s.launch(run); unrecorded(err) { // the next call finds it started
+			return err
+		}
 		if started = err == nil; !started {
 			ending = failure("it could not start: %v", err)
 		}

@@ -86,6 +86,8 @@ func (s *Service) launch(run api.Run) (started api.Session, err error) {
 	return s.sessions.Run(s.ctx, p)
 }
 
+func unrecorded(err error) bool { return errors.Is(err, session.ErrUnrecorded) }
+
 // plan returns the parameters of a job's session in a workspace of its own.
 func (s *Service) plan(l *launch) (p api.RunParams, err error) {
 	a := l.Agent

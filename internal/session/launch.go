@@ -25,6 +25,14 @@ import (
 // maxSessions bounds the sessions that run at once.
 const maxSessions = 2000
 
+// ErrUnrecorded marks a launch whose program runs, and whose session appears once the disk has room.
+var ErrUnrecorded = errors.New("has started, but that cannot be recorded yet")
+
+func (s *Service) unrecorded(r row) error {
+	return wire.Errorf(api.CodeUnavailable,
+		"session %s %w, as on a full disk; see %s, and free some space, after which berth ls shows it", r.Name, ErrUnrecorded, s.home.Log())
+}
+
 // A launchIntent is what an operation stores before it asks a holder to start.
 type launchIntent struct {
 	ID  string `json:"id"`
@@ -93,7 +101,7 @@ func (s *Service) Restart(ctx context.Context, p api.RestartParams) (api.Session
 		return api.Session{}, err
 	}
 	session, err := s.launch(r, nil, spec, env, op)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrUnrecorded) {
 		err = fmt.Errorf("%s is %s, and did not start again: %w", r.Name, r.Status, err)
 	}
 	return session, err
@@ -125,8 +133,7 @@ func (s *Service) Started(ctx context.Context, id string, run int) (session api.
 	if found && r.Run >= run || err != nil {
 		return s.current(r).Session, true, err
 	} else if found && began { // the caller must not start it again
-		return session, false, wire.Errorf(api.CodeUnavailable,
-			"session %s has started, but that cannot be recorded yet, as on a full disk; see %s, and try again", r.Name, s.home.Log())
+		return session, false, s.unrecorded(r)
 	}
 	return s.endOfRun(id, run) // it may have been removed since
 }
@@ -229,12 +236,14 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 			r, err = s.apply(l, report{Record: state.Record, op: op})
 			return err
 		})
-		if err != nil {
-			// What cannot be recorded must not run.
+		if wire.CodeOf(err) == api.CodeStorageFull { // supervise keeps trying, as after a crash at this point
+			err = s.unrecorded(r)
+		} else if err != nil {
+			// What can never be recorded must not run.
 			_ = c.peer.Call(s.ctx, api.SessionStop.Name, api.StopParams{Signal: "KILL"}, nil)
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrUnrecorded) {
 		if c != nil {
 			c.kill()
 		}
@@ -246,6 +255,9 @@ func (s *Service) launch(r row, p *api.RunParams, spec holder.Spec, env environm
 		// A holder stays for a viewer that is slow to read its end, which Close must not wait for.
 		go c.cmd.Wait() //nolint:errcheck // its status says nothing
 	})
+	if err != nil {
+		return api.Session{}, err
+	}
 	return r.Session, nil
 }
 
