@@ -19,6 +19,7 @@ import (
 	"github.com/berth/berth/internal/events"
 	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/session"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/internal/web"
@@ -73,17 +74,20 @@ func Run(ctx context.Context, h home.Home, ready func()) error {
 		return api.Empty{}, nil
 	})
 
+	sessions := session.New(h, db, log)
+	tidy := tidier{h, db, log, table, sessions}
+	dispatch.Bind(table, api.SessionPrune, tidy.prune)
+
+	// Nothing is bound after the services have started, since some of them bring calls at once.
 	door, err := web.New(db, table)
 	if err != nil {
 		return err
 	}
-	sessions, stopServices, err := startServices(h, db, log, table, door)
+	stopServices, err := startServices(h, db, log, table, door, sessions)
 	defer stopServices()
 	if err != nil {
 		return err
 	}
-	tidy := tidier{h, db, log, table, sessions}
-	dispatch.Bind(table, api.SessionPrune, tidy.prune)
 	defer door.Close()
 	door.Resume()
 

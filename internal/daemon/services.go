@@ -59,8 +59,7 @@ type service interface {
 
 // startServices starts the services, each after those that it uses. stop,
 // which is never nil, closes them in the opposite order.
-func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table, door *web.Service) (_ *session.Service, stop func(), err error) {
-	sessions := session.New(h, db, log)
+func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.Table, door *web.Service, sessions *session.Service) (stop func(), err error) {
 	branches := branch.New(h, db, log, sessions) // the first extension
 	nodes := fleet.New(db, log)
 	couriers := courier.New(db, nodes)
@@ -102,8 +101,8 @@ func startServices(h home.Home, db *store.DB, log *events.Log, table *dispatch.T
 	}
 	for _, s := range services {
 		if err := s.Start(); err != nil {
-			return nil, stop, err
+			return stop, err
 		}
 	}
-	return sessions, stop, nil
+	return stop, nil
 }
