@@ -25,7 +25,7 @@ var errDamaged = errors.New("is damaged")
 func Damaged(path, finding string) error {
 	return wire.Errorf(api.CodeStorageCorrupt,
 		"%s %w (%s) and was left as it is; run berth restore FILE --force with a backup, or move the whole folder away to start afresh",
-		path, errDamaged, strings.Join(strings.Fields(finding), " "))
+		path, errDamaged, strings.Join(strings.Fields(strings.ReplaceAll(finding, ": not an error", "")), " "))
 }
 
 // Check searches the database at path for damage, and changes nothing. A daemon may be using it.

@@ -39,3 +39,29 @@ func TestDamageInALargeDatabaseIsFoundWhileItIsInUse(t *testing.T) {
 		t.Error("the file changed")
 	}
 }
+
+func TestADamagedSchemaIsNotOverwrittenFromTheWAL(t *testing.T) {
+	live, path := newPath(t), newPath(t)
+	open(t, live, first).Close()
+	db := open(t, live, first)
+	defer db.Close()
+	if err := db.Write(func(tx *store.Tx) error { return insert(tx, 1) }); err != nil {
+		t.Fatal(err)
+	}
+	left := map[string][]byte{} // as by a crash
+	for _, suffix := range []string{"", "-wal"} {
+		data, _ := os.ReadFile(live + suffix)
+		left[suffix] = bytes.ReplaceAll(data, []byte("CREATE TABLE numbers"), []byte("CREATE T@BLE numbers"))
+		if err := os.WriteFile(path+suffix, left[suffix], 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := store.Open(path, first); wire.CodeOf(err) != api.CodeStorageCorrupt {
+		t.Fatalf("opened with %v", err)
+	}
+	for suffix, want := range left {
+		if got, _ := os.ReadFile(path + suffix); !bytes.Equal(got, want) {
+			t.Errorf("the file%s changed", suffix)
+		}
+	}
+}

@@ -54,6 +54,9 @@ func Open(path string, schemas ...Schema) (*DB, error) {
 }
 
 func open(path, vfs string, schemas []Schema) (*DB, error) {
+	if wal, err := os.Stat(path + "-wal"); err == nil && wal.Size() > 0 && vfs == "unix" {
+		defer holdOpen(path).Close() // a connection that meets a damaged schema closes at once
+	}
 	db := &DB{
 		path:    path,
 		writer:  newPool(path, vfs, 1, "synchronous(FULL)", "foreign_keys(1)", "temp_store(MEMORY)", "secure_delete(FAST)", "journal_size_limit(16777216)"),
