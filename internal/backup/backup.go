@@ -112,6 +112,14 @@ func Needed(h home.Home) error {
 		return wire.Errorf(api.CodeStorageCorrupt, "a restore into %s was interrupted; run berth restore FILE --force again", h.Dir)
 	} else if h.Emptied() {
 		return store.Damaged(h.Database(), "it is empty")
+	} else if exists(h.Database()) {
+		return nil
+	}
+	for _, part := range []string{"layers", "plugins", databaseName + "-wal"} { // what a daemon with a new database deletes
+		if path := filepath.Join(h.Dir, part); filled(path) {
+			return wire.Errorf(api.CodeStorageCorrupt,
+				"%s is missing, and a new one would discard %s; put it back, run berth restore FILE with a backup, or move the whole folder away to start afresh", h.Database(), path)
+		}
 	}
 	return nil
 }

@@ -64,9 +64,10 @@ func Restore(ctx context.Context, h home.Home, r io.Reader, o Options) (report R
 	if err := cmp.Or(prepare(ctx, staged, o.Schemas), report.checkPlace(h, staged), disown(home.Home{Dir: staged})); err != nil {
 		return report, err
 	}
-	if err := layer.Sync(staged); err != nil {
+	if err := cmp.Or(layer.Sync(staged), ctx.Err()); err != nil {
 		return report, err
 	}
+	ctx = context.WithoutCancel(ctx) // from here on, to finish does less harm
 	return report, launcher.Without(ctx, h, func() error {
 		if err := o.allow(h); err != nil { // time has passed
 			return err
@@ -78,7 +79,9 @@ func Restore(ctx context.Context, h home.Home, r io.Reader, o Options) (report R
 }
 
 func (o Options) allow(h home.Home) error {
-	if live := running(h); !o.Stop && !live.none() {
+	if live := running(h); slices.Contains(live.sessions, os.Getenv("BERTH_SESSION")) {
+		return wire.Errorf(api.CodeConflict, "a restore into %s would stop the session that it runs in; run it outside berth", h.Dir)
+	} else if !o.Stop && !live.none() {
 		return wire.Errorf(api.CodeConflict, "%s has %s; --force --stop ends them and restores, or set BERTH_HOME to a new folder", h.Dir, live)
 	} else if !o.Force && exists(h.Database()) {
 		return wire.Errorf(api.CodeConflict, "%s is in use as a state folder; --force moves what it holds aside and restores, or set BERTH_HOME to a new folder", h.Dir)
@@ -147,20 +150,6 @@ func disown(staged home.Home) (err error) {
 	return err
 }
 
-// checkPlace deals with a backup from another folder. Git and the sessions know a worktree by its path.
-func (r *Report) checkPlace(h home.Home, staged string) error {
-	here, _ := os.Stat(h.Dir) // which exists
-	there, err := os.Stat(r.Home)
-	if trees, _ := os.ReadDir(filepath.Join(staged, worktrees)); len(trees) == 0 || err == nil && os.SameFile(here, there) {
-		return nil
-	}
-	if exists(filepath.Join(r.Home, worktrees)) {
-		return wire.Errorf(api.CodeConflict, "the backup's sessions have worktrees in %s, which two state folders must not share; restore into that folder, or move it away first", r.Home)
-	}
-	r.warn("the sessions and git know their worktrees as being in %s; make that a link to %s", r.Home, h.Dir)
-	return nil
-}
-
 // swap moves the home's parts aside, and the staged ones in. The mark keeps a daemon from a mixture of both.
 func (r *Report) swap(h home.Home, staged string) error {
 	parts := append(slices.DeleteFunc(slices.Clone(trees), func(tree string) bool { return tree == worktrees }),
@@ -184,23 +173,10 @@ func (r *Report) swap(h home.Home, staged string) error {
 			return err
 		}
 	}
-	if err := cmp.Or(addWorktrees(h, staged), r.addConfig(h, staged), syncFolder(h.Dir)); err != nil {
+	if err := cmp.Or(r.addWorktrees(h, staged), r.addConfig(h, staged), syncFolder(h.Dir)); err != nil {
 		return err
 	}
 	return cmp.Or(os.Remove(h.RestoreMark()), syncFolder(h.Dir))
-}
-
-func addWorktrees(h home.Home, staged string) error {
-	from, to := filepath.Join(staged, worktrees), filepath.Join(h.Dir, worktrees)
-	entries, _ := os.ReadDir(from) // there may be none
-	for _, e := range entries {
-		if !exists(filepath.Join(to, e.Name())) {
-			if err := cmp.Or(os.MkdirAll(to, 0o700), move(from, to, e.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // addConfig restores the configuration, unless the user has one.

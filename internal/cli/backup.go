@@ -27,7 +27,7 @@ func (a *app) backupCommand() *cobra.Command {
 		if err := launcher.Outside(); err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+		ctx, stop := interruptible(ctx)
 		defer stop()
 		if args[0] != "-" {
 			return a.backUpToFile(ctx, args[0], force)
@@ -48,10 +48,23 @@ config.toml as one .tar.gz file, or with -, on standard output. It holds the sec
 	return cmd
 }
 
+// interruptible gives a command the time to clean up after one signal. A second one ends it.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt, syscall.SIGTERM) })
+	return ctx, stop
+}
+
 // backUpToFile gives the file its name only when it is complete.
 func (a *app) backUpToFile(ctx context.Context, path string, force bool) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return wire.Errorf(api.CodeConflict, "%s is not a file; name one, such as %s", path, filepath.Join(path, "berth.tar.gz"))
+	if info, err := os.Lstat(cmp.Or(path, ".")); err == nil && info.IsDir() {
+		return wire.Errorf(api.CodeConflict, "%s is a folder; name a file, such as %s", cmp.Or(path, "."), filepath.Join(path, "berth.tar.gz"))
+	} else if err == nil && !info.Mode().IsRegular() {
+		return wire.Errorf(api.CodeConflict, "%s is not a plain file; name one, or write to it with berth backup - >FILE", path)
 	} else if err == nil && !force {
 		return wire.Errorf(api.CodeConflict, "%s exists; choose another name, or replace it with --force", path)
 	}
@@ -70,7 +83,9 @@ func (a *app) backUpToFile(ctx context.Context, path string, force bool) error {
 	}
 	report, err := a.backUp(ctx, f, scratch)
 	size, _ := f.Seek(0, io.SeekCurrent) // only for the message
-	if err = cmp.Or(err, f.Sync(), f.Close()); err != nil {
+	if err = cmp.Or(err, f.Sync(), f.Close()); errors.Is(err, syscall.ENOSPC) || wire.CodeOf(err) == api.CodeStorageFull {
+		return wire.Errorf(api.CodeStorageFull, "the disk that holds %s has no room for the backup and a copy of the database; free some space, or name another place", dir)
+	} else if err != nil {
 		return err
 	} else if err := os.Rename(f.Name(), path); err != nil {
 		return err
@@ -110,14 +125,26 @@ func (a *app) restoreCommand() *cobra.Command {
 				return err
 			}
 			defer f.Close()
+		} else if isTerminal(f) {
+			return usage("a backup does not come from a terminal; name a file, or redirect the input")
 		}
 		if info, err := f.Stat(); err == nil {
 			size = info.Size()
 		}
 		o.Schemas = daemon.Schemas()
-		shown := a.progress(f, size)
+		ctx, stop := interruptible(ctx)
+		defer stop()
+		in, out := io.Pipe() // since a read of standard input cannot be interrupted
+		context.AfterFunc(ctx, func() { in.Close() })
+		go func() {
+			_, err := io.Copy(out, f)
+			out.CloseWithError(err)
+		}()
+		shown := a.progress(in, size)
 		report, err := backup.Restore(ctx, a.home, shown, o)
-		if shown.finish(err); err != nil {
+		if shown.finish(err); errors.Is(err, context.Canceled) {
+			return errors.New("the restore was interrupted, and nothing was changed")
+		} else if err != nil {
 			return err
 		}
 		a.warnOf(report)

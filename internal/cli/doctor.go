@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/backup"
 	"github.com/berth/berth/internal/config"
 	"github.com/berth/berth/internal/launcher"
 	"github.com/berth/berth/internal/plugindb"
@@ -90,6 +91,9 @@ func (a *app) checkConfig(context.Context) (string, error) {
 }
 
 func (a *app) checkDatabase(ctx context.Context) (string, error) {
+	if err := backup.Needed(a.home); err != nil { // SQLite would delete the WAL of an empty file
+		return "", err
+	}
 	info, err := os.Stat(a.home.Database())
 	if os.IsNotExist(err) {
 		return "none yet", nil

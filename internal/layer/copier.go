@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 )
 
@@ -42,7 +43,8 @@ func (o order) delegate(ctx context.Context, w io.Writer) (result outcome, err e
 	defer answer.Close()
 	cmd := exec.CommandContext(ctx, "/proc/self/exe")
 	cmd.Args, cmd.SysProcAttr = []string{CopierName}, asOwner()
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = w, os.Stderr, []*os.File{answering}
+	out := &output{to: w}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = out, os.Stderr, []*os.File{answering}
 	in, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -54,11 +56,22 @@ func (o order) delegate(ctx context.Context, w io.Writer) (result outcome, err e
 		err = json.NewDecoder(answer).Decode(&result)
 	}
 	if err = cmp.Or(cmd.Wait(), err); err != nil {
-		return result, cmp.Or(ctx.Err(), fmt.Errorf("the copy ended early: %w", err))
+		return result, cmp.Or(ctx.Err(), out.failure, fmt.Errorf("the copy ended early: %w", err))
 	} else if result.Message != "" {
 		return result, result
 	}
 	return result, nil
+}
+
+// An output keeps the error of a write, which the copier meets only as a broken pipe.
+type output struct {
+	to      io.Writer
+	failure error
+}
+
+func (o *output) Write(p []byte) (n int, err error) {
+	n, o.failure = o.to.Write(p)
+	return n, o.failure
 }
 
 // An outcome is a copier's error, if it has a Message.
@@ -80,6 +93,7 @@ func (o outcome) Unwrap() error {
 
 // Main carries out the order on standard input. It gives up when that ends, as it does if its parent dies.
 func Main() int {
+	signal.Ignore(os.Interrupt, syscall.SIGHUP) // a terminal sends them to the parent too, which decides
 	var o order
 	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return 1
