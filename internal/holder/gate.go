@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/internal/unixsock"
 )
 
@@ -132,10 +133,7 @@ func (g *gate) dial(ctx context.Context) (*net.UnixConn, error) {
 			err = g.startDaemon(ctx)
 		}
 		if err != nil {
-			select { // so that a sandbox cannot have starters run without a pause
-			case <-time.After(starterRest):
-			case <-ctx.Done():
-			}
+			nap.For(ctx, starterRest) // so that a sandbox cannot have starters run without a pause
 			return nil, err
 		}
 	}

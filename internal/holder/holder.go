@@ -2,7 +2,6 @@ package holder
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net"
@@ -23,10 +22,6 @@ import (
 )
 
 const (
-	journalName  = "journal"
-	journalLimit = 32 << 20
-	// maxNoteArgv bounds the command line in one process event.
-	maxNoteArgv = 32 << 10
 	// attachWait is how long AwaitAttach holds output back.
 	attachWait = 2 * time.Second
 	// hangupWait is how long a program has to act on SIGHUP with its terminal still open.
@@ -192,48 +187,6 @@ func (h *holder) warn(what string, err error) {
 	}
 }
 
-// note journals a process event.
-func (h *holder) note(e proctree.Event) {
-	note := Note{Type: api.EventProcessStarted, Time: time.Now(), Data: api.ProcessEvent{Process: process(e.Process)}}
-	note.Data.State = ""
-	if e.Exited {
-		note.Type = api.EventProcessExited
-	}
-	if e.Status != nil {
-		note.Data.ExitCode, note.Data.Signal = outcome(*e.Status)
-	}
-	line, _ := json.Marshal(note)
-	line = append(line, '\n')
-	if n, err := h.journal.Write(line); err != nil {
-		h.journal.Skip(int64(len(line) - n))
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.publish()
-}
-
-func process(p proctree.Process) api.Process {
-	argv, room := []string{}, maxNoteArgv
-	for _, arg := range p.Argv {
-		if room -= len(arg) + 1; room < 0 {
-			argv = append(argv, arg[:len(arg)+1+room]+"…")
-			break
-		}
-		argv = append(argv, arg)
-	}
-	return api.Process{
-		PID: p.PID, ParentPID: p.ParentPID, PGID: p.PGID, Argv: argv, State: p.State,
-		InnerPID: p.Inner.PID, InnerParentPID: p.Inner.ParentPID, InnerPGID: p.Inner.PGID,
-	}
-}
-
-func outcome(status proctree.Status) (code *int, signal *string) {
-	if status.Signal != 0 {
-		return nil, new(proctree.SignalName(status.Signal))
-	}
-	return &status.Code, nil
-}
-
 // finish waits for the leader, and takes the run through its last steps.
 func (h *holder) finish() {
 	<-h.tree.Exited()
@@ -332,31 +285,6 @@ func (h *holder) stop(_ context.Context, p api.StopParams) (api.Empty, error) {
 	}
 	<-h.ended
 	return api.Empty{}, nil
-}
-
-func (h *holder) signal(_ context.Context, p api.SignalParams) (api.Empty, error) {
-	sig, err := proctree.ParseSignal(p.Signal)
-	if err != nil {
-		return api.Empty{}, err
-	}
-	select {
-	case <-h.tree.Exited():
-		return api.Empty{}, errEnded()
-	default:
-	}
-	h.tree.Touch()
-	if p.Group {
-		return api.Empty{}, h.tree.SignalGroup(sig)
-	}
-	return api.Empty{}, h.tree.SignalLeader(sig)
-}
-
-func (h *holder) processes(context.Context, api.Target) ([]api.Process, error) {
-	list := []api.Process{}
-	for _, p := range h.tree.List() {
-		list = append(list, process(p))
-	}
-	return list, nil
 }
 
 func errEnded() error { return wire.Errorf(api.CodeSessionEnded, "the session has ended") }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/tether"
 	"github.com/berth/berth/internal/unixsock"
 	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/wire"
@@ -34,7 +35,7 @@ func Spawn(ctx context.Context) (*exec.Cmd, *wire.Peer, error) {
 			return nil, nil, err
 		}
 	}
-	ours, theirs, err := socketPair()
+	ours, theirs, err := tether.Pair()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -60,34 +61,11 @@ func Spawn(ctx context.Context) (*exec.Cmd, *wire.Peer, error) {
 	return cmd, peer, nil
 }
 
-func socketPair() (ours net.Conn, theirs *os.File, err error) {
-	syscall.ForkLock.RLock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(fds[0])
-		syscall.CloseOnExec(fds[1])
-	}
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
-	}
-	theirs = os.NewFile(uintptr(fds[1]), "daemon")
-	if ours, err = fileConn(fds[0]); err != nil {
-		theirs.Close()
-	}
-	return ours, theirs, err
-}
-
-func fileConn(fd int) (net.Conn, error) {
-	f := os.NewFile(uintptr(fd), "holder")
-	defer f.Close()
-	return net.FileConn(f)
-}
-
 // Main is the life of a process that Spawn started. It returns the exit status.
 func Main() int {
 	proctree.Spare(proctree.HolderName)
-	conn, err := fileConn(3)
+	conn, err := tether.Copy(3)
+	syscall.Close(3)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "berth: only the daemon starts holders:", err)
 		return 1

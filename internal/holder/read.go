@@ -1,16 +1,15 @@
 package holder
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
-	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/outlog"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/internal/vt"
 	"github.com/berth/berth/wire"
 )
@@ -89,7 +88,7 @@ func (d Dir) Serve(peer *wire.Peer, s Stream, from *int64, spawn func(func()), m
 	if err != nil {
 		return api.Output{}, err
 	}
-	spawn(func() { Finish(w, d.Copy(w.Context(), w, s, start, more)) })
+	spawn(func() { transfer.Finish(w, d.Copy(w.Context(), w, s, start, more)) })
 	return api.Output{Stream: w.ID(), From: start}, nil
 }
 
@@ -119,15 +118,6 @@ func (d Dir) ServeRaw(peer *wire.Peer, p api.AttachParams, record Record, lossle
 	}
 	out, err := d.Serve(peer, Stdout, p.From, spawn, more)
 	return api.Attachment{Run: record.Run, Stdout: out}, err
-}
-
-// Finish ends a stream: cleanly if err is nil.
-func Finish(w *wire.Writer, err error) {
-	if err != nil {
-		w.Fail(err)
-	} else {
-		w.Close()
-	}
 }
 
 // replayLimit is how much of a log is replayed to recover a screen.
@@ -167,31 +157,4 @@ func Screen(term *vt.Terminal, p api.ScreenParams) api.Screen {
 	screen.Cols, screen.Rows = term.Size()
 	screen.CursorCol, screen.CursorRow = term.Cursor()
 	return screen
-}
-
-// Notes reads up to limit notes of the journal from an offset, and returns the
-// offset after them. Where notes are missing there is one that says so.
-func (d Dir) Notes(from int64, limit int) (notes []Note, next int64, err error) {
-	r := outlog.NewReader(string(d), journalName, from)
-	defer r.Close()
-	missed := Note{Type: api.EventProcessMissed, Time: time.Now()}
-	for lines := bufio.NewReader(r); len(notes) < limit; {
-		line, err := lines.ReadBytes('\n')
-		if dropped, ok := errors.AsType[*outlog.DroppedError](err); ok {
-			return append(notes, missed), dropped.Oldest, nil
-		} else if gap, ok := errors.AsType[*outlog.GapError](err); ok {
-			return append(notes, missed), gap.To, nil
-		} else if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, from, err
-		}
-		from += int64(len(line))
-		var note Note
-		if json.Unmarshal(line, &note) != nil { // cut by a trim, or by a killed holder
-			note = missed
-		}
-		notes = append(notes, note)
-	}
-	return notes, from, nil
 }

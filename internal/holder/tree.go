@@ -86,3 +86,35 @@ func (h *holder) startInSandbox() (stdio [3]*os.File, err error) {
 	h.tree, h.state.Holder, h.state.InnerPID = inside, proctree.Self(), inside.InnerPID()
 	return stdio, nil
 }
+
+func (h *holder) signal(_ context.Context, p api.SignalParams) (api.Empty, error) {
+	sig, err := proctree.ParseSignal(p.Signal)
+	if err != nil {
+		return api.Empty{}, err
+	}
+	select {
+	case <-h.tree.Exited():
+		return api.Empty{}, errEnded()
+	default:
+	}
+	h.tree.Touch()
+	if p.Group {
+		return api.Empty{}, h.tree.SignalGroup(sig)
+	}
+	return api.Empty{}, h.tree.SignalLeader(sig)
+}
+
+func (h *holder) processes(context.Context, api.Target) ([]api.Process, error) {
+	list := []api.Process{}
+	for _, p := range h.tree.List() {
+		list = append(list, process(p))
+	}
+	return list, nil
+}
+
+func outcome(status proctree.Status) (code *int, signal *string) {
+	if status.Signal != 0 {
+		return nil, new(proctree.SignalName(status.Signal))
+	}
+	return &status.Code, nil
+}

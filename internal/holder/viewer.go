@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/internal/vt"
 	"github.com/berth/berth/wire"
 )
@@ -175,7 +176,7 @@ func (h *holder) stream(v *viewer) {
 		v.taken(h.term, next)
 		h.mu.Unlock()
 		if _, err := v.out.Write(next); err != nil || last {
-			Finish(v.out, err)
+			transfer.Finish(v.out, err)
 			return
 		}
 		if sent = next; len(sent) >= floodSize {
