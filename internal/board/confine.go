@@ -53,3 +53,12 @@ func (s *scope) tellHeld(before, i *api.Issue) (err error) {
 	}
 	return err
 }
+
+// changeable returns an issue that the actor may add to or take from.
+func (s *scope) changeable(ref string) (api.Issue, error) {
+	i, err := issues.show(s, api.RowRef{ID: ref})
+	if err == nil {
+		err = s.checkConfined(&i)
+	}
+	return i, err
+}

@@ -29,39 +29,6 @@ func bindDocuments(b binder) {
 	dispatch.Admit(b.table, api.DocumentRemove, nil)
 }
 
-// changeable returns an issue that the actor may add to or take from.
-func (s *scope) changeable(ref string) (api.Issue, error) {
-	i, err := issues.show(s, api.RowRef{ID: ref})
-	if err == nil {
-		err = s.checkConfined(&i)
-	}
-	return i, err
-}
-
-// vet applies a rule to a parameter, unless that is "".
-func (s *scope) vet(name, value string, r rule) error {
-	if value == "" {
-		return nil
-	}
-	_, err := r(s, encode(value))
-	return about(name, err)
-}
-
-// tell logs an event about something that belongs to an issue.
-func (s *scope) tell(i *api.Issue, event string, payload map[string]any) error {
-	payload["identifier"], payload["projectId"] = i.Identifier, i.ProjectID
-	return s.emit(event, "issue", i.ID, payload)
-}
-
-// room fails if a table has as many rows that meet w as it may.
-func room[T any](s *scope, t table[T], w where, limit int, what string) error {
-	last, err := t.page(s, w, 1, limit-1)
-	if len(last) > 0 {
-		return wire.Errorf(wire.CodeLimit, "%s: the limit is %d", what, limit)
-	}
-	return err
-}
-
 func (s *scope) document(issue, key string) (none api.DocumentSummary, _ error) {
 	i, err := issues.show(s, api.RowRef{ID: issue})
 	if err != nil {

@@ -3,7 +3,6 @@ package board
 // What each kind of interaction takes as a payload, and as an answer.
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -29,16 +28,6 @@ func askings() map[string]asking {
 		api.AskVerdicts:     {"prompt target supersedeOnUserComment items", settleItems, acceptVerdicts},
 		api.AskTasks:        {"tasks", settleTasks, acceptTasks},
 	}
-}
-
-// checkWhole bounds a value that has many texts.
-func checkWhole(name string, v any) error {
-	if text := encode(v); len(text) > api.MaxBoardObject {
-		return wire.Errorf(wire.CodeLimit, "%s has %d bytes; the limit is %d", name, len(text), api.MaxBoardObject)
-	} else if bytes.Contains(bytes.ReplaceAll(text, []byte(`\\`), nil), []byte(`\u0000`)) {
-		return invalid("%s has a NUL character", name)
-	}
-	return nil
 }
 
 func (s *scope) settlePayload(x *api.Interaction) error {

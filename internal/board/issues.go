@@ -232,3 +232,9 @@ func issueSaved(s *scope, before, i *api.Issue) error {
 		s.wakeForChange(before, i), s.settleOperation(before, i), s.unblockOthers(before, i), s.followFiring(before, i), s.followURLs(before, i),
 	)
 }
+
+// tell logs an event about something that belongs to an issue.
+func (s *scope) tell(i *api.Issue, event string, payload map[string]any) error {
+	payload["identifier"], payload["projectId"] = i.Identifier, i.ProjectID
+	return s.emit(event, "issue", i.ID, payload)
+}

@@ -39,13 +39,13 @@ func ifFits(check rule, value string) string {
 	return value
 }
 
-// slugOf joins the small letters and digits in a name with dashes.
-func slugOf(name string) string {
+// Slug joins the small letters and digits in a name with dashes.
+func Slug(name string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
 }
 
 // SkillKey is what a manifest calls a plugin's skill among an agent's desiredSkills.
-func SkillKey(pluginID, key string) string { return "plugin/" + slugOf(pluginID) + "/" + key }
+func SkillKey(pluginID, key string) string { return "plugin/" + Slug(pluginID) + "/" + key }
 
 // EntryFile is the name of a managed agent's main instructions.
 func EntryFile(d plugin.ManagedAgent) string {
@@ -69,7 +69,7 @@ func (r *request) declareAgent(d plugin.ManagedAgent) declaration {
 	return declare(r, k, d.AgentKey, func() (wish, error) {
 		skillIDs, err := r.desiredSkills(d)
 		return wish{fields: map[string]any{
-			"name": cmp.Or(ifFits(k.rules["name"], fmt.Sprintf("%.40s", slugOf(d.AgentKey))), "agent"), "role": ifFits(k.rules["role"], d.Role),
+			"name": cmp.Or(ifFits(k.rules["name"], fmt.Sprintf("%.40s", Slug(d.AgentKey))), "agent"), "role": ifFits(k.rules["role"], d.Role),
 			"title": cmp.Or(d.Title, d.DisplayName), "icon": d.Icon, "capabilities": d.Capabilities, "instructions": instructionsOf(d), "skillIds": skillIDs,
 		}}, err
 	}, func(m *api.Managed, a *api.Agent) {
@@ -109,7 +109,7 @@ func (r *request) declareSkill(d plugin.ManagedSkill) declaration {
 		files[path.Clean(f.Path)] = f.Content
 	}
 	return declare(r, skillKind(), d.SkillKey, func() (wish, error) {
-		return wish{fields: map[string]any{"slug": slugOf(slug), "name": d.DisplayName, "description": d.Description, "markdown": markdown, "files": files}}, nil
+		return wish{fields: map[string]any{"slug": Slug(slug), "name": d.DisplayName, "description": d.Description, "markdown": markdown, "files": files}}, nil
 	}, func(m *api.Managed, skill *api.Skill) {
 		if m.Skill = skill; skill.Markdown != markdown {
 			m.ChangedFiles = []string{"SKILL.md"}

@@ -143,7 +143,7 @@ func (b *Board) CompanyFor(caller dispatch.Caller, named string) (string, error)
 
 // CompanyOfSession returns the id of the company that a session has run for, or else of the default one.
 func (b *Board) CompanyOfSession(id string) (string, error) {
-	if run, found, err := b.runOf(id); found || err != nil {
+	if run, found, err := b.RunOf(id); found || err != nil {
 		return run.CompanyID, err
 	}
 	c, err := b.companies.Find("")

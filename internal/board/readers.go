@@ -7,7 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/store"
 )
 
@@ -56,9 +55,6 @@ func (b *Board) SpentThisMonth(company, agent string) (int64, error) {
 		append([]any{company}, w.args...)...)
 	return cents, err
 }
-
-// RunOf returns the newest run in a session, whatever its company.
-func (b *Board) RunOf(session string) (api.Run, bool, error) { return b.runOf(session) }
 
 // CompanyOfIssue returns the company of the issue that has an id, or "".
 func (b *Board) CompanyOfIssue(id string) (string, error) {

@@ -20,10 +20,8 @@ const maxRemarks = 50 // of each kind
 
 // remarks returns what others had said on a run's issue when it started, oldest first.
 func (s *scope) remarks(run *api.Run) (all []Remark, _ error) {
-	newest := comments
-	newest.order = newestFirst
-	thread, err := newest.page(s, is("issueId", *run.IssueID), maxRemarks, 0)
-	for _, c := range slices.Backward(thread) {
+	thread, err := latest(s, comments, is("issueId", *run.IssueID), maxRemarks)
+	for _, c := range thread {
 		author := "berth"
 		switch {
 		case orEmpty(c.AuthorAgentID) == run.AgentID:

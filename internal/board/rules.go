@@ -168,3 +168,22 @@ func setOf(r rule) rule {
 		return list(s, value)
 	}
 }
+
+// vet applies a rule to a parameter, unless that is "".
+func (s *scope) vet(name, value string, r rule) error {
+	if value == "" {
+		return nil
+	}
+	_, err := r(s, encode(value))
+	return about(name, err)
+}
+
+// checkWhole bounds a value that has many texts.
+func checkWhole(name string, v any) error {
+	if text := encode(v); len(text) > api.MaxBoardObject {
+		return wire.Errorf(wire.CodeLimit, "%s has %d bytes; the limit is %d", name, len(text), api.MaxBoardObject)
+	} else if bytes.Contains(bytes.ReplaceAll(text, []byte(`\\`), nil), []byte(`\u0000`)) {
+		return invalid("%s has a NUL character", name)
+	}
+	return nil
+}

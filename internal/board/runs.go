@@ -42,8 +42,8 @@ func bindRuns(b binder) {
 	dispatch.Admit(b.table, api.IssueWake, nil)
 }
 
-// runOf returns the newest run in a session, whatever its company.
-func (b *Board) runOf(session string) (api.Run, bool, error) {
+// RunOf returns the newest run in a session, whatever its company.
+func (b *Board) RunOf(session string) (api.Run, bool, error) {
 	return store.One(b.db, store.JSON[api.Run], "SELECT doc FROM board_runs WHERE doc->>'sessionId' = ? ORDER BY seq DESC LIMIT 1", session)
 }
 

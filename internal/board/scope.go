@@ -65,7 +65,7 @@ func (b *Board) identify(caller dispatch.Caller) (_ api.Actor, company string, _
 	} else if caller.ID == api.Owner {
 		return owner, "", nil
 	}
-	switch run, found, err := b.runOf(caller.ID); {
+	switch run, found, err := b.RunOf(caller.ID); {
 	case err != nil:
 		return owner, "", err
 	case found:

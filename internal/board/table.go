@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/api"
@@ -173,4 +174,30 @@ func (t table[T]) acyclic(s *scope, id, name string, parent *string) error {
 		}
 	}
 	return nil
+}
+
+// room fails if a table has as many rows that meet w as it may.
+func room[T any](s *scope, t table[T], w where, limit int, what string) error {
+	last, err := t.page(s, w, 1, limit-1)
+	if len(last) > 0 {
+		return wire.Errorf(wire.CodeLimit, "%s: the limit is %d", what, limit)
+	}
+	return err
+}
+
+// maybe returns the row that a field refers to, or nil if it is null.
+func (t table[T]) maybe(s *scope, id *string) (*T, error) {
+	if id == nil {
+		return nil, nil
+	}
+	row, err := t.get(s, *id)
+	return &row, err
+}
+
+// latest returns the newest rows that meet w, oldest first.
+func latest[T any](s *scope, t table[T], w where, limit int) ([]T, error) {
+	t.order = newestFirst
+	rows, err := t.page(s, w, limit, 0)
+	slices.Reverse(rows)
+	return rows, err
 }

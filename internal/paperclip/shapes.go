@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/board"
 	"github.com/berth/berth/plugin"
 )
 
@@ -54,11 +54,7 @@ func each[S any](b Board, rows []S, shape shaper[S]) (_ []object, err error) {
 	return all, nil
 }
 
-func urlKey(name, id string) string {
-	return cmp.Or(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}), "-"), id)
-}
+func urlKey(name, id string) string { return cmp.Or(board.Slug(name), id) }
 
 // Company returns a company in Paperclip's shape.
 func Company(b Board, c api.Company) (object, error) {
@@ -95,13 +91,6 @@ func Project(b Board, p api.Project) (object, error) {
 
 // Agent returns an agent in Paperclip's shape, which has nothing of its command line, instructions, sandbox or secrets.
 func Agent(b Board, a api.Agent) (object, error) {
-	if a.RunsAs != nil {
-		local, err := Do(b, api.AgentShow, api.RowRef{ID: *a.RunsAs})
-		if err != nil {
-			return nil, err
-		}
-		a.Kind, a.Command = local.Kind, local.Command
-	}
 	local := a
 	if a.RunsAs != nil {
 		var err error

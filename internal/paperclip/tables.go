@@ -122,7 +122,6 @@ func (a *Adapter) One(ctx context.Context, ref plugindb.Ref) (any, error) {
 
 func (a *Adapter) rows(ctx context.Context, ref plugindb.Ref) iter.Seq2[any, error] {
 	b, s := a.Own(ctx, ref.Company), sourceOf(ref.Table)
-	noNUL := strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`) // which jsonb cannot hold
 	return func(yield func(any, error) bool) {
 		if ref.Table == "companies" {
 			yield(shaped(b, api.CompanyShow, api.RowRef{}, Company))
@@ -133,7 +132,7 @@ func (a *Adapter) rows(ctx context.Context, ref plugindb.Ref) iter.Seq2[any, err
 		for stored, err := range a.Work.Stored(ref.Company, s.noun, ref.ID, s.having) {
 			var rows []object
 			if err == nil {
-				rows, err = s.rows(b, json.RawMessage(noNUL.Replace(string(stored))))
+				rows, err = s.rows(b, stored)
 			}
 			if err != nil {
 				yield(nil, err)
