@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/manifest"
 	"github.com/berth/berth/internal/program"
 	"github.com/berth/berth/plugin"
@@ -163,13 +164,7 @@ func locked(project string) (names []string, err error) {
 
 // npm runs a command in a new project, and returns its folder.
 func (r Request) npm(ctx context.Context, project plugin.Object, args ...string) (dir string, err error) {
-	var path string
-	for _, v := range r.Env {
-		if value, ok := strings.CutPrefix(v, "PATH="); ok {
-			path = value
-		}
-	}
-	npm, err := program.Host.Find("npm", "/", path)
+	npm, err := program.Host.Find("npm", "/", environ.Map(r.Env)["PATH"])
 	if err != nil {
 		return "", wire.Errorf(api.CodeUnavailable, "the package or its dependencies come from npm, which is not on PATH; install Node.js 20 or later, with npm")
 	}

@@ -102,7 +102,7 @@ func isolated(t *testing.T, body func(t *testing.T)) {
 	must(bystander.Start())
 	defer func() {
 		_ = bystander.Process.Signal(syscall.SIGPROF)
-		if err := bystander.Wait(); statusOf(bystander.ProcessState.Sys().(syscall.WaitStatus)).Signal != syscall.SIGPROF {
+		if err := bystander.Wait(); StatusOf(bystander.ProcessState.Sys().(syscall.WaitStatus)).Signal != syscall.SIGPROF {
 			t.Errorf("the bystander did not survive: %v", err)
 		}
 	}()

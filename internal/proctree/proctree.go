@@ -61,7 +61,8 @@ type Status struct {
 	Signal syscall.Signal
 }
 
-func statusOf(ws syscall.WaitStatus) Status {
+// StatusOf reads what wait reports of a process that has ended.
+func StatusOf(ws syscall.WaitStatus) Status {
 	if ws.Signaled() {
 		return Status{Signal: ws.Signal()}
 	}
@@ -180,7 +181,7 @@ func (t *Tree) start(spec Spec) error {
 
 // collected records the exit of a child or tracee. The caller holds t.mu.
 func (t *Tree) collected(pid int, ws syscall.WaitStatus) {
-	status := statusOf(ws)
+	status := StatusOf(ws)
 	t.ledger.retire(pid, &status)
 	if pid == t.leader.PID && !t.leaderExited() {
 		t.status = status

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/berth/berth/internal/nap"
 )
 
 // maxConnections is how many a sandbox may have open in each direction.
@@ -32,9 +34,7 @@ func openDoor(l net.Listener, count *atomic.Int32, serve func(context.Context, n
 			case errors.Is(err, net.ErrClosed):
 				return
 			case err != nil: // out of descriptors, say
-				select {
-				case <-time.After(100 * time.Millisecond):
-				case <-ctx.Done():
+				if !nap.For(ctx, 100*time.Millisecond) {
 					return
 				}
 			case count.Add(1) > maxConnections:

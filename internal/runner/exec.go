@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/internal/environ"
 	"github.com/berth/berth/internal/proctree"
 	"github.com/berth/berth/internal/rawio"
 	"github.com/berth/berth/wire"
@@ -100,10 +101,7 @@ func Exec(ctx context.Context, socket string, c Command) (Result, error) {
 }
 
 func (c Command) program() Program {
-	p := Program{Path: []byte(c.Argv[0]), Argv: Bytes(c.Argv), Cwd: []byte(c.Cwd), Umask: 0o022}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		p.Env = append(p.Env, []byte(name+"="+c.Env[name]))
-	}
+	p := Program{Path: []byte(c.Argv[0]), Argv: Bytes(c.Argv), Env: environ.List[[]byte](c.Env), Cwd: []byte(c.Cwd), Umask: 0o022}
 	if c.Cwd == "" {
 		p.Cwd = []byte("/")
 	}

@@ -3,9 +3,9 @@ package runner
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/environ"
 )
 
 // locateTries allows for a sandbox that stops between being located and being reached.
@@ -18,12 +18,7 @@ func ExecAt(ctx context.Context, locate func() (api.SandboxLocation, error), c C
 		if err != nil {
 			return Result{}, err
 		}
-		env := map[string]string{}
-		for _, v := range way.Env {
-			name, value, _ := strings.Cut(string(v), "=")
-			env[name] = value
-		}
-		result, err := Exec(ctx, way.Socket, c.In(way.Dir, env))
+		result, err := Exec(ctx, way.Socket, c.In(way.Dir, environ.Map(way.Env)))
 		if !errors.Is(err, ErrUnreached) || try == locateTries {
 			return result, err
 		}

@@ -46,10 +46,7 @@ func StartCell(ctx context.Context, spec box.Spec, c Command) (*Cell, error) {
 		status := syscall.WaitStatus(syscall.SIGKILL) // unless the keeper lived to tell
 		fd, _ := tether.Receive(inside, &status)
 		unix.Close(fd)
-		if status.Signaled() {
-			return proctree.Status{Signal: status.Signal()}
-		}
-		return proctree.Status{Code: status.ExitStatus()}
+		return proctree.StatusOf(status)
 	}
 	stop := context.AfterFunc(ctx, cell.Kill)
 	if cell.PID, err = startProgram(inside, spec, c); !stop() || err != nil {
