@@ -12,3 +12,5 @@ export function Age({ since }: { since: string }) {
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ['s', 1];
   return <time dateTime={since} title={new Date(since).toLocaleString()}>{Math.floor(seconds / size)}{unit}</time>;
 }
+
+export const formatTime = (time: string): string => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });

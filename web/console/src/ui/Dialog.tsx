@@ -54,3 +54,6 @@ export function Dialog({ title, action, onSubmit, onClose, children }: Props) {
 export function Field({ label, hint, children }: { label: string; hint?: string; children: ReactNode }) {
   return <label className="field">{label}{children}{hint && <small>{hint}</small>}</label>;
 }
+
+/** What a field holds, without the space around it. */
+export const textOf = (form: FormData, name: string): string => ((form.get(name) as string | null) ?? '').trim();

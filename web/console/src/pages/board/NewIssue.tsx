@@ -1,7 +1,7 @@
 import type { Issue } from '@berth/sdk';
 import { useBoard } from '../../lib/board.tsx';
 import { go } from '../../lib/router.ts';
-import { Dialog, Field } from '../../ui/Dialog.tsx';
+import { Dialog, Field, textOf } from '../../ui/Dialog.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { AssigneeMenu, Menu, useAssignment } from './menus.tsx';
 import { priorities, statuses } from './parts.tsx';
@@ -16,7 +16,7 @@ export function NewIssue({ draft: { status, projectId, parent }, onClose }: { dr
   const { call, projects } = useBoard();
   const assignment = useAssignment();
   async function add(form: FormData) {
-    const text = (name: string) => (form.get(name) as string).trim();
+    const text = (name: string) => textOf(form, name);
     const given = (name: string) => text(name) || undefined;
     const { identifier } = await call('issue.add', {
       title: text('title'), description: given('description'), status: given('status'), priority: text('priority'), projectId: given('project'),

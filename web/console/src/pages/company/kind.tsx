@@ -3,7 +3,7 @@ import type { MethodName } from '@berth/sdk';
 import type { LucideIcon } from 'lucide-react';
 import { useState, type ComponentType, type ReactNode } from 'react';
 import { useBoard } from '../../lib/board.tsx';
-import { Age } from '../../ui/Age.tsx';
+import { Age, formatTime } from '../../ui/Age.tsx';
 import { Badge, type Tone } from '../../ui/Badge.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { Form, Shown, spaced, type Input, type Values } from './form.tsx';
@@ -71,7 +71,7 @@ const tones: Record<string, Tone> = {
 export const Status = ({ of }: { of?: string }) => of && <Badge tone={tones[of]}>{spaced(of)}</Badge>;
 export const status: Column<Row> = ['Status', (row) => <Status of={row.status} />];
 
-export const when = (time?: string | null): ReactNode => time && new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+export const when = (time?: string | null): ReactNode => time && formatTime(time);
 export const ago = (time?: string | null): ReactNode => time && <span className="muted"><Age since={time} /> ago</span>;
 
 export function Actions<T extends Row | undefined>({ actions = [], row, name }: { actions?: Action<T>[]; row: T; name?: string }) {

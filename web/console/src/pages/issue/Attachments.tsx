@@ -1,5 +1,5 @@
 // An issue's files. They are only ever saved, and never shown.
-import type { Issue, IssueAttachment } from '@berth/sdk';
+import { fromBase64, type Issue, type IssueAttachment } from '@berth/sdk';
 import { Download, Paperclip, Trash2 } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { useBoard, useBoardCall } from '../../lib/board.tsx';
@@ -48,8 +48,8 @@ export function Attachments({ issue: { id: issueId } }: { issue: Issue }) {
   const files = useBoardCall('attachment.list', { issueId }, ['issue.attachment'], issueId).data ?? [];
   const [doomed, setDoomed] = useState<IssueAttachment>();
   async function download({ id, originalFilename }: IssueAttachment) {
-    const text = atob((await call('attachment.read', { id })).contentBase64 ?? '');
-    save(new Blob([new Uint8Array(text.length).map((_, i) => text.charCodeAt(i))], { type: 'application/octet-stream' }), originalFilename);
+    const { contentBase64 } = await call('attachment.read', { id });
+    save(new Blob([fromBase64(contentBase64)], { type: 'application/octet-stream' }), originalFilename);
   }
   return files.length > 0 && (
     <section aria-label="Attachments">

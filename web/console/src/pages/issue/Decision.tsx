@@ -4,6 +4,7 @@ import { useState, type FormEvent, type ReactNode } from 'react';
 import { useBoard } from '../../lib/board.tsx';
 import { explain } from '../../lib/errors.ts';
 import { Button } from '../../ui/Button.tsx';
+import { textOf } from '../../ui/Dialog.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { toast } from '../../ui/toast.tsx';
 import './issue.css';
@@ -45,8 +46,6 @@ export function Decision({ accept, reject, reason, allowed, send, children }: Pr
     </form>
   );
 }
-
-export const textOf = (form: FormData, name: string): string => ((form.get(name) as string | null) ?? '').trim();
 
 /** All that the requester has put in it is shown, since all of that is approved. */
 export function ApprovalBody({ approval }: { approval: Approval }) {

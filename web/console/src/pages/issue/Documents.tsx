@@ -6,12 +6,11 @@ import { useBoard, useBoardCall } from '../../lib/board.tsx';
 import { go, href } from '../../lib/router.ts';
 import { Age } from '../../ui/Age.tsx';
 import { Button } from '../../ui/Button.tsx';
-import { Dialog, Field } from '../../ui/Dialog.tsx';
+import { Dialog, Field, textOf } from '../../ui/Dialog.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { Await, Note } from '../../ui/Note.tsx';
 import { Menu } from '../board/menus.tsx';
 import { Who } from '../board/parts.tsx';
-import { textOf } from './Decision.tsx';
 import { Writer } from './Writer.tsx';
 
 const changes = ['issue.document.'];

@@ -3,9 +3,10 @@ import type { Interaction, InteractionOption, RespondParams } from '@berth/sdk';
 import type { ComponentProps, ReactNode } from 'react';
 import { useBoard } from '../../lib/board.tsx';
 import { href } from '../../lib/router.ts';
+import { textOf } from '../../ui/Dialog.tsx';
 import { Markdown } from '../../ui/Markdown.tsx';
 import { Labels, Who } from '../board/parts.tsx';
-import { Decision, textOf } from './Decision.tsx';
+import { Decision } from './Decision.tsx';
 
 interface Kind {
   accept: string;

@@ -3,9 +3,9 @@ import type { Company, Plugin } from '@berth/sdk';
 import { useState, type ReactNode } from 'react';
 import { berth } from '../../lib/berth.ts';
 import { href } from '../../lib/router.ts';
-import { Age } from '../../ui/Age.tsx';
+import { Age, formatTime } from '../../ui/Age.tsx';
 import { Button } from '../../ui/Button.tsx';
-import { formatTime, manifestOf, Outcome, Section, Switch } from './parts.tsx';
+import { manifestOf, Outcome, Section, Switch } from './parts.tsx';
 
 export function Overview({ plugin, companies }: { plugin: Plugin; companies: Company[] }) {
   const { description, author } = manifestOf(plugin);

@@ -5,9 +5,10 @@ import { useState } from 'react';
 import { berth } from '../../lib/berth.ts';
 import { formatBytes } from '../../lib/bytes.ts';
 import { useCall } from '../../lib/query.ts';
+import { formatTime } from '../../ui/Age.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { Await } from '../../ui/Note.tsx';
-import { formatTime, lifeEvents, manifestOf, Run, Section, type TabProps } from './parts.tsx';
+import { lifeEvents, manifestOf, Run, Section, type TabProps } from './parts.tsx';
 
 /** As many as the daemon keeps. */
 const keptRuns = 100, keptDeliveries = 200;

@@ -5,6 +5,7 @@ import { explain } from '../../lib/errors.ts';
 import { Age } from '../../ui/Age.tsx';
 import { Badge, type Tone } from '../../ui/Badge.tsx';
 import { Button } from '../../ui/Button.tsx';
+import { textOf } from '../../ui/Dialog.tsx';
 import type { Schema } from './schema.ts';
 
 interface Described {
@@ -70,7 +71,7 @@ export function Adder({ action, onAdd, children, ...input }: ComponentProps<'inp
   const [problem, setProblem] = useState('');
   async function add(element: HTMLFormElement) {
     const form = new FormData(element);
-    await onAdd((form.get('text') as string).trim(), form);
+    await onAdd(textOf(form, 'text'), form);
     element.reset();
     setProblem('');
   }
@@ -104,5 +105,3 @@ export function Run({ run: { status, error, startedAt, finishedAt }, children }:
     </div>
   );
 }
-
-export const formatTime = (time: string): string => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });

@@ -2,7 +2,7 @@
 import { KernelError, type Merge, type Session } from '@berth/sdk';
 import { useState } from 'react';
 import { berth } from '../../lib/berth.ts';
-import { Dialog, Field } from '../../ui/Dialog.tsx';
+import { Dialog, Field, textOf } from '../../ui/Dialog.tsx';
 import { visible } from '../../ui/Patch.tsx';
 import { toast } from '../../ui/toast.tsx';
 
@@ -21,7 +21,7 @@ export function MergeDialog({ session, onClose }: { session: Session; onClose: (
 
   async function merge(form: FormData) {
     setConflicts([]);
-    const message = (form.get('message') as string).trim();
+    const message = textOf(form, 'message');
     try {
       toast(outcome(await berth.call('worktree.merge', { session: session.id, squash: form.has('squash'), into: into.trim(), message })));
     } catch (error) {

@@ -6,7 +6,7 @@ import { useCall } from '../../lib/query.ts';
 import { go } from '../../lib/router.ts';
 import { label, useSessions } from '../../lib/sessions.ts';
 import { joinWords, splitWords } from '../../lib/words.ts';
-import { Dialog, Field } from '../../ui/Dialog.tsx';
+import { Dialog, Field, textOf } from '../../ui/Dialog.tsx';
 import { toast } from '../../ui/toast.tsx';
 
 export const openLaunch = (): void => modal.set(<Launch />);
@@ -15,7 +15,7 @@ const maxSuggestions = 20;
 const verbatim = { autoCapitalize: 'off', autoCorrect: 'off', autoComplete: 'off', spellCheck: false };
 
 async function launch(form: FormData): Promise<void> {
-  const text = (name: string) => (form.get(name) as string).trim();
+  const text = (name: string) => textOf(form, name);
   const params: RunParams = {
     command: splitWords(text('command')), name: text('name'), cwd: text('cwd'), prompt: text('prompt'),
     worktree: form.has('worktree'), sandbox: form.has('sandbox') ? {} : undefined,
