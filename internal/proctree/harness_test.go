@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	ossignal "os/signal"
 	"runtime"
 	"slices"
 	"strconv"
@@ -84,6 +85,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
 		roles[os.Args[1]](os.Args[2:])
 		return
+	}
+	if ossignal.Ignored(syscall.SIGHUP) { // as under nohup. Catching it, as a holder does, gives children the default
+		ossignal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	m.Run()
 }

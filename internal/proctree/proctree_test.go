@@ -135,7 +135,8 @@ func TestJobControl(t *testing.T) {
 		defer master.Close()
 		s := &session{t: t, in: master, out: bufio.NewReader(master)}
 		spec.Path, spec.TTY, spec.Stdio = need.Program(t, "bash"), true, [3]*os.File{tty, tty, tty}
-		spec.Argv = []string{"bash", "--norc", "-mc", `sh -c 'echo $$; exec cat'; echo "stopped $?"; read; fg; exit $?`}
+		// The terminal does not echo, since what fg prints could come in the middle of that.
+		spec.Argv = []string{"bash", "--norc", "-mc", `stty -echo; sh -c 'echo $$; exec cat'; echo "stopped $?"; read; fg; exit $?`}
 		s.start(spec)
 		tty.Close()
 		skipTo := func(want string) {
@@ -151,8 +152,7 @@ func TestJobControl(t *testing.T) {
 			t.Fatalf("state after Ctrl-Z = %s", p.State)
 		}
 		s.send("\nagain\n")
-		skipTo("again") // the terminal's echo
-		skipTo("again") // cat's
+		skipTo("again")
 		s.send("\x04")
 		equal(t, "status", s.wait(), Status{})
 		s.end(0, patience)
