@@ -127,7 +127,7 @@ func (s *Service) Started(ctx context.Context, id string, run int) (session api.
 			release()
 		}
 		record, _ := l.result()
-		began = l.run == run && (release != nil || record.Leader.PID != 0)
+		began = l.run == run && (release != nil || report{Record: record}.started())
 	}
 	r, found, err := loadRow(s.db, id)
 	if found && r.Run >= run || err != nil {
@@ -295,7 +295,12 @@ func (s *Service) start(l *link, spec holder.Spec) (c *child, state holder.State
 	ctx, cancel := context.WithTimeout(s.ctx, spawnWait)
 	defer cancel()
 	err = c.peer.Call(ctx, holder.MethodStart, spec, &state)
-	if code := wire.CodeOf(err); code == wire.CodeClosed || code == wire.CodeDeadline {
+	if code := wire.CodeOf(err); code != wire.CodeClosed && code != wire.CodeDeadline {
+		return c, state, err
+	}
+	// If it got as far as the program, this is a session that was lost at once, which a retry must not start again.
+	c.kill()
+	if state.Record, err = spec.Dir.Record(spec.Run); err != nil || !(report{Record: state.Record}).started() {
 		err = wire.Errorf(api.CodeStartFailed, "the session's holder failed while it started; see %s", s.home.Log())
 	}
 	return c, state, err

@@ -28,7 +28,7 @@ type child struct {
 	peer *wire.Peer
 }
 
-// kill ends a holder that has no session.
+// kill ends a holder that has no session, or has failed. It may be called again.
 func (c *child) kill() {
 	c.peer.Close()
 	_ = c.cmd.Process.Kill() // it may have exited on the close

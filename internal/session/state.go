@@ -22,7 +22,9 @@ type report struct {
 	op   *dispatch.Op // the call that started it, which finishes with that commit
 }
 
-func (rep report) started() bool { return rep.Leader.PID != 0 }
+// started reports whether the program may have run. A holder writes its record
+// before it starts one, and deletes that if it cannot.
+func (rep report) started() bool { return rep.Run != 0 }
 
 // apply brings a session's row and the event log up to a report. Each step
 // commits with its event, and none is taken twice, so a new daemon can apply
@@ -98,6 +100,9 @@ func (s *Service) applyState(l *link, state holder.State) error {
 func (r *row) begin(record holder.Record) {
 	r.Status, r.Run, r.starting = api.Running, record.Run, false
 	r.PID, r.HolderPID, r.InnerPID = &record.Leader.PID, &record.HolderPID, record.InnerPID
+	if record.Leader.PID == 0 { // its holder died first
+		r.PID = nil
+	}
 	r.StartedAt, r.StoppedAt = record.StartedAt.Truncate(time.Millisecond), nil
 	r.ExitCode, r.Signal, r.ActivityAt = nil, nil, r.StartedAt
 }
