@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
-
-	"github.com/berth/berth/wire"
 )
 
 // Methods that bring a plugin's package in.
@@ -51,7 +49,7 @@ func (p PluginInstallParams) Validate() error { return checkPluginSource(p.Sourc
 
 func checkPluginSource(source string, env map[string]string) error {
 	if !filepath.IsAbs(source) && !strings.HasPrefix(source, PluginNPM) {
-		return wire.Errorf(wire.CodeInvalidArgument, "source must be the absolute path of a folder or a tarball, or npm:SPEC")
+		return invalid("source must be the absolute path of a folder or a tarball, or npm:SPEC")
 	}
 	return CheckEnv(env)
 }
