@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/nap"
 	"github.com/berth/berth/wire"
 )
 
@@ -171,9 +172,7 @@ func (c *Client) retry(ctx context.Context, patience time.Duration, broken bool,
 		default:
 			delay = min(100*time.Millisecond+time.Since(since)/4, 5*time.Second)
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+		if !nap.For(ctx, delay) {
 			return ctx.Err()
 		}
 	}

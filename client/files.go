@@ -76,7 +76,7 @@ func (c *Client) upload(ctx context.Context, method string, params validator, up
 		upload.Input = stream
 		return peer.Call(ctx, method, params, result)
 	})
-	if code := wire.CodeOf(err); ctx.Err() == nil && (code == wire.CodeClosed || code == wire.CodeCanceled) {
+	if ctx.Err() == nil && broke(err) {
 		return wire.Errorf(api.CodeOutcomeUnknown, "the daemon went away during the transfer, so the sandbox has all of it or none; send it again")
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/store"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/internal/worktree"
 	"github.com/berth/berth/wire"
 )
@@ -56,10 +57,7 @@ func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, 
 	s.streams.Go(func() {
 		err := d.Patch(w.Context(), w, !p.NoBinary)
 		done()
-		if err != nil {
-			w.Fail(err)
-		}
-		w.Close()
+		transfer.Finish(w, err)
 	})
 	return result, nil
 }

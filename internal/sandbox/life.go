@@ -144,9 +144,7 @@ func (s *Service) insist(what string, r record, step func() error) {
 	err := step()
 	warn(what, r, err)
 	for ; wire.CodeOf(err) == api.CodeStorageFull; err = step() {
-		select {
-		case <-time.After(commitRetry):
-		case <-s.ctx.Done():
+		if !nap.For(s.ctx, commitRetry) {
 			return
 		}
 	}
