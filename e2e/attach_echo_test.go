@@ -3,7 +3,6 @@ package e2e
 // Keys and echoes take a shorter way than pastes and floods, until something is full.
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
-	"github.com/berth/berth/wire"
 )
 
 func TestKeysThatFillTheTerminalArriveOnce(t *testing.T) {
@@ -25,12 +23,7 @@ func TestKeysThatFillTheTerminalArriveOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	conn, err := net.Dial("unix", berthtest.JSON[api.Daemon](b, "daemon", "status").Socket)
-	must(err)
-	peer := wire.NewPeer(conn, nil)
-	defer peer.Close()
-	_, err = peer.Handshake(t.Context())
-	must(err)
+	peer := dialPeer(t.Context(), t, b)
 
 	// The second viewer takes over from the first, and sends what the holder has not taken.
 	keys := linesCounting(1, 20_000) + "."

@@ -3,12 +3,10 @@ package e2e
 import (
 	"bytes"
 	"errors"
-	"net"
 	"testing"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
-	"github.com/berth/berth/wire"
 )
 
 // The console attaches anew to change its size or skip a flood, at any moment of the user's typing.
@@ -23,12 +21,7 @@ func TestRelayDeliversInputOfViewerThatLeft(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	conn, err := net.Dial("unix", berthtest.JSON[api.Daemon](b, "daemon", "status").Socket)
-	must(err)
-	peer := wire.NewPeer(conn, nil)
-	defer peer.Close()
-	_, err = peer.Handshake(t.Context())
-	must(err)
+	peer := dialPeer(t.Context(), t, b)
 	for range 20 {
 		input, err := peer.Open(nil)
 		must(err)

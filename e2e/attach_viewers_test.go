@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -13,7 +12,6 @@ import (
 	"github.com/berth/berth/internal/berthtest"
 	"github.com/berth/berth/internal/need"
 	"github.com/berth/berth/internal/vt"
-	"github.com/berth/berth/wire"
 )
 
 // sizing is a script that answers each line with the line and its terminal's size.
@@ -145,13 +143,7 @@ func TestAttachThroughDaemon(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	conn, err := net.Dial("unix", berthtest.JSON[api.Daemon](b, "daemon", "status").Socket)
-	must(err)
-	peer := wire.NewPeer(conn, nil)
-	defer peer.Close()
-	defer context.AfterFunc(ctx, func() { peer.Close() })()
-	_, err = peer.Handshake(ctx)
-	must(err)
+	peer := dialPeer(ctx, t, b)
 	input, err := peer.Open(nil)
 	must(err)
 	var at api.Attachment

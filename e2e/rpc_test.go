@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
+	"github.com/berth/berth/wire"
 )
 
 // A plainConn is a script's connection to the daemon: lines of JSON, and no handshake.
@@ -29,6 +31,21 @@ func dialPlain(t *testing.T, b *berthtest.Berth) plainConn {
 	t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(berthtest.Patience))
 	return plainConn{conn.(*net.UnixConn), t, bufio.NewReader(conn)}
+}
+
+// dialPeer returns a connection to the running daemon, which closes when ctx ends.
+func dialPeer(ctx context.Context, t *testing.T, b *berthtest.Berth) *wire.Peer {
+	t.Helper()
+	conn, err := net.Dial("unix", berthtest.JSON[api.Daemon](b, "daemon", "status").Socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	peer := wire.NewPeer(conn, nil)
+	context.AfterFunc(ctx, func() { peer.Close() })
+	if _, err := peer.Handshake(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return peer
 }
 
 func (c plainConn) send(text string) {
