@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -46,17 +45,6 @@ func (a *app) backupCommand() *cobra.Command {
 config.toml as one .tar.gz file, or with -, on standard output. It holds the secrets with their key: keep it private.`
 	cmd.Flags().BoolVar(&force, "force", false, "replace FILE, once the new backup is complete")
 	return cmd
-}
-
-// interruptible gives a command the time to clean up after one signal. A second one ends it.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(ctx, signals...)
-	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt, syscall.SIGTERM) })
-	return ctx, stop
 }
 
 // backUpToFile gives the file its name only when it is complete.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/wire"
 )
 
 type runFlags struct {
@@ -129,7 +130,9 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	case f.sandboxed:
 		a.working("making the sandbox")
 	}
+	done := a.warnIfInterrupted(wire.Errorf(api.CodeOutcomeUnknown, "interrupted, but the session may still start; look with berth ls, and end it with berth stop"))
 	session, err := client.Do(ctx, a.client, api.SessionRun, p)
+	done()
 	if busy.clear(); err != nil {
 		return err
 	} else if f.detached {
