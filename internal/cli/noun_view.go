@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -133,31 +132,14 @@ func (a *app) describeCommand(n noun, method string) *cobra.Command {
 				switch text := c.display(ctx, n, field, row[field]); {
 				case text == "", text == "{}", row[field] == false, field == "companyId":
 				case strings.Contains(text, "\n") || len(text) > 100:
-					long += "\n" + fieldLabel(field) + ":\n" + indented(text)
+					long += "\n" + field + ":\n" + indented(text)
 				default:
-					t.add(cell{fieldLabel(field), dim}, text)
+					t.add(cell{field, dim}, text)
 				}
 			}
 			return t.String() + long + detail, err
 		})
 	})
-}
-
-// labels has the fields whose names say more, or other, than a person needs.
-var labels = map[string]string{
-	"assigneeAgentId": "assignee", "assigneeUserId": "assignee", "blockedByIssueIds": "blocked by",
-	"executionWorkspaceId": "workspace", "issueNumber": "number", "originKind": "origin", "originId": "origin id",
-}
-
-var (
-	typeSuffix = regexp.MustCompile(`Id(s?)$|At$`)
-	capital    = regexp.MustCompile(`[A-Z]`)
-)
-
-// fieldLabel returns a field's name as people read it: createdAt is "created", and labelIds "labels".
-func fieldLabel(field string) string {
-	words := capital.ReplaceAllString(typeSuffix.ReplaceAllString(field, "$1"), " $0")
-	return cmp.Or(labels[field], strings.ToLower(words))
 }
 
 // fieldOrder returns a row's fields: those that ls shows, and then the rest.
