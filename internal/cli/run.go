@@ -130,7 +130,10 @@ func (a *app) run(ctx context.Context, f runFlags, command []string) (err error)
 	case f.sandboxed:
 		a.working("making the sandbox")
 	}
-	done := a.warnIfInterrupted(wire.Errorf(api.CodeOutcomeUnknown, "interrupted, but the session may still start; look with berth ls, and end it with berth stop"))
+	done := func() {}
+	if p.Environment != "" || p.Worktree || p.Node != "" { // any other launch is over at once, and catching a signal would slow it
+		done = a.warnIfInterrupted(wire.Errorf(api.CodeOutcomeUnknown, "interrupted, but the session may still start; look with berth ls, and end it with berth stop"))
+	}
 	session, err := client.Do(ctx, a.client, api.SessionRun, p)
 	done()
 	if busy.clear(); err != nil {
