@@ -106,7 +106,7 @@ func (s *Service) processes(ctx context.Context, p api.Target) ([]api.Process, e
 		return nil, err
 	}
 	// The program comes before the orphans that its holder has adopted.
-	if i := slices.IndexFunc(list, func(p api.Process) bool { return p.PID == *r.PID }); i > 0 {
+	if i := slices.IndexFunc(list, func(p api.Process) bool { return r.PID != nil && p.PID == *r.PID }); i > 0 {
 		list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
 	}
 	return list, nil
