@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -48,6 +49,7 @@ func TestFullDisk(t *testing.T) {
 		"launch": fullDiskRefusesALaunch, "gap": fullDiskLeavesAGap, "lossless": fullDiskPausesALosslessSession,
 		"end": sessionsEndOnAFullDisk, "removal": removalOnAFullDisk, "flood": removalOfAFlood,
 		"events": eventsWaitForRoom, "name": anEndOnAFullDiskFreesItsName, "once": aStartWithNoRoomIsNotRepeated,
+		"pinned": aPinnedRunWaitsForItsStartToBeRecorded,
 	} {
 		dir := filepath.Join(os.Getenv(variable), name)
 		if os.Mkdir(dir, 0o700) != nil || syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=16m") != nil {
@@ -106,27 +108,65 @@ func fullDiskRefusesALaunch(t *testing.T, d smallDisk) {
 	}
 }
 
-// The commit of a start holds the command three times, and its draft once. So a disk
-// that gains room in small steps comes to have enough for the program, but not for that commit.
-func aStartWithNoRoomIsNotRepeated(t *testing.T, d smallDisk) {
+// bulky is a command that counts its starts. The commit of a start holds it three times, and the draft once.
+// So a disk that gains room in small steps comes to have enough for the program, but not for that commit.
+var bulky = []string{"sh", "-c", "echo ran >> ran; read x", strings.Repeat("x", 100<<10)}
+
+// easeUntil fills the disk, and frees it in small steps until a launch is left unrecorded. Then it frees the rest.
+func (d smallDisk) easeUntil(unrecorded func() bool) {
+	d.t.Helper()
 	d.Run("daemon", "start")
 	d.Run("daemon", "restart") // which leaves no WAL to reuse
 	if err := os.Truncate(filepath.Join(d.Home, "reserve"), 0); err != nil {
-		t.Fatal(err)
+		d.t.Fatal(err)
 	}
-	d.fill()
-	launch := []string{"run", "-d", "--json", "--op", "one", "--name", "job", "--", "sh", "-c", "echo ran >> ran; read x", strings.Repeat("x", 100<<10)}
-	for {
-		_, stderr, status := d.Try(launch...)
-		if strings.Contains(stderr, "cannot be recorded yet") {
-			break
-		}
-		ballast, err := os.Stat(d.ballast)
-		if status == 0 || err != nil || os.Truncate(d.ballast, ballast.Size()-32<<10) != nil {
-			t.Fatalf("no launch was started and left unrecorded; the last exited %d: %s", status, stderr)
+	for d.fill(); !unrecorded(); {
+		if ballast, err := os.Stat(d.ballast); err != nil || os.Truncate(d.ballast, ballast.Size()-32<<10) != nil {
+			d.t.Fatal("no launch was started and left unrecorded")
 		}
 	}
 	d.free()
+}
+
+func aPinnedRunWaitsForItsStartToBeRecorded(t *testing.T, d smallDisk) {
+	laptop := berthtest.New(t)
+	// sshd does not run in this user namespace, so ssh runs its command itself.
+	ssh := exec.Command("sh", "-c", `printf '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n' >ssh; chmod +x ssh`)
+	if ssh.Dir = laptop.Work("bin"); ssh.Run() != nil {
+		t.Fatal("cannot write the stand-in for ssh")
+	}
+	laptop.Env = append(laptop.Env, "PATH="+ssh.Dir+":"+os.Getenv("PATH"))
+	laptop.Run(append([]string{"agent", "add", "far", "--node", "big", "--node-dir", d.Dir, "--"}, bulky...)...)
+	connect := sync.OnceFunc(func() { laptop.Run("host", "add", "big", "ssh://127.0.0.1?berth="+d.Binary+"&home="+d.Home) })
+	var run api.Run
+	d.easeUntil(func() (unrecorded bool) {
+		connect()
+		laptop.Run("issue", "add", "a task", "--assign", "far")
+		berthtest.Eventually(t, "the run to fail, or to wait", func() bool {
+			log, _ := os.ReadFile(filepath.Join(laptop.Home, "daemon.log"))
+			run, unrecorded = berthtest.JSON[[]api.Run](laptop, "runs", "ls")[0], strings.Contains(string(log), "cannot be recorded yet")
+			if _, err := os.Stat(filepath.Join(d.Dir, "ran")); err == nil && run.Status == api.RunFailed {
+				t.Fatalf("the run failed, though its program has started: %s", laptop.Run("runs", "show", run.ID))
+			}
+			return unrecorded || run.Status == api.RunFailed
+		})
+		return unrecorded
+	})
+	laptop.Run("runs", "wait", run.ID)
+	if ran, _ := os.ReadFile(filepath.Join(d.Dir, "ran")); string(ran) != "ran\n" {
+		t.Errorf("the program wrote %q; want it to have run once", ran)
+	}
+}
+
+func aStartWithNoRoomIsNotRepeated(t *testing.T, d smallDisk) {
+	launch := append([]string{"run", "-d", "--json", "--op", "one", "--name", "job", "--"}, bulky...)
+	d.easeUntil(func() bool {
+		_, stderr, status := d.Try(launch...)
+		if status == 0 {
+			t.Fatal("no launch was started and left unrecorded")
+		}
+		return strings.Contains(stderr, "cannot be recorded yet")
+	})
 	berthtest.Eventually(t, "the start to be recorded", func() bool { return strings.Contains(d.Run("events"), "session.started") })
 	d.Run(launch...)
 	d.Run("keys", "job", "Enter")

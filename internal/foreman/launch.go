@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/board"
@@ -86,7 +87,10 @@ func (s *Service) launch(run api.Run) (started api.Session, err error) {
 	return s.sessions.Run(s.ctx, p)
 }
 
-func unrecorded(err error) bool { return errors.Is(err, session.ErrUnrecorded) }
+// unrecorded reports whether a launch started its program all the same. From a node, only the error's words tell.
+func unrecorded(err error) bool {
+	return wire.CodeOf(err) == api.CodeUnavailable && strings.Contains(err.Error(), session.ErrUnrecorded.Error())
+}
 
 // plan returns the parameters of a job's session in a workspace of its own.
 func (s *Service) plan(l *launch) (p api.RunParams, err error) {

@@ -56,6 +56,8 @@ func (s *Service) followPinned(run api.Run, node string) (err error) {
 	<-watched
 	if run, err = s.reload(run); err != nil || interrupted && run.Ending == nil {
 		return cmp.Or(err, ctx.Err())
+	} else if unrecorded(failed) && run.Ending == nil { // the next call finds it started
+		return failed
 	} else if failed != nil {
 		ending = failure("on node %s: %v", node, failed)
 	}
