@@ -29,21 +29,27 @@ func (s *Service) followSessions() {
 
 // followEvent goes by what the session is now, which may be running again.
 func (s *Service) followEvent(r *roster, e api.Event) error {
-	id, over := e.SessionID, e.Type != api.EventSessionStarted
-	var session api.Session
-	var removed bool
-	if over {
-		var err error
-		session, err = s.sessions.Settled(s.ctx, id)
-		if removed = wire.CodeOf(err) == api.CodeNotFound; err != nil && !removed {
-			return err
-		}
-		if !removed && slices.ContainsFunc(s.view().outstanding(id), (*message).unproven) {
-			s.search(id)
-		}
+	id := e.SessionID
+	if e.Type == api.EventSessionStarted {
+		// A launch's answer may be waiting behind this. If a loss of power undoes it, the event comes round again.
+		return s.db.Draft(func(tx *store.Tx) error {
+			return s.writeIn(tx, "", func(c *change) error {
+				c.ledger.Cursor = e.Cursor
+				c.exec("DELETE FROM mail_ended WHERE session = ?", id)
+				return nil
+			})
+		})
+	}
+	session, err := s.sessions.Settled(s.ctx, id)
+	removed := wire.CodeOf(err) == api.CodeNotFound
+	if err != nil && !removed {
+		return err
+	}
+	if !removed && slices.ContainsFunc(s.view().outstanding(id), (*message).unproven) {
+		s.search(id)
 	}
 	return s.write("", func(c *change) error {
-		if r.stale() && over && !removed {
+		if r.stale() && !removed {
 			return errStale
 		}
 		if removed || hasEnded(session) {
@@ -52,10 +58,7 @@ func (s *Service) followEvent(r *roster, e api.Event) error {
 				return nil // and the event comes round again
 			}
 		}
-		if c.ledger.Cursor = e.Cursor; !over {
-			c.exec("DELETE FROM mail_ended WHERE session = ?", id)
-			return nil
-		}
+		c.ledger.Cursor = e.Cursor
 		for _, m := range c.outstanding(id) {
 			if ofNextRun := session.Status == api.Running && m.moved >= session.StartedAt.UnixMilli(); ofNextRun || m.leased() {
 				continue

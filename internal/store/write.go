@@ -56,7 +56,8 @@ func (db *DB) Write(change func(*Tx) error) error { return db.submit(&job{change
 
 // Draft is Write without the wait for the disk. The change outlives this
 // process at once, and a loss of power only after the next Write that changes
-// something. It is for the hidden first steps of what such a Write completes.
+// something. It is for the hidden first steps of what such a Write completes,
+// and for what would be done again.
 func (db *DB) Draft(change func(*Tx) error) error {
 	return db.submit(&job{change: change, draft: true})
 }
