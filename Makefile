@@ -94,12 +94,12 @@ lint: lint-go lint-web
 lint-web: $(PACKAGES)
 	cd web && npm run lint && npm run types
 
-# The linter includes go vet.
+# The linter includes go vet. The build for macOS is thrown away, so it is not optimised.
 lint-go: export CGO_ENABLED = 0
 lint-go: bin/golangci-lint
 	bin/golangci-lint run --allow-parallel-runners ./...
 	cd bench && ../bin/golangci-lint run --allow-parallel-runners ./...
-	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' ./...
 
 # It measures an installed copy. The file that the linker wrote starts 2 ms slower.
 bench: build bin/nats-server

@@ -51,7 +51,7 @@ func (g Git) fetch(ctx context.Context, ref, tip string) (string, error) {
 	default:
 		cancel()
 		r.Close()
-		<-sent //nolint:errcheck // it was cut short
+		<-sent // it was cut short
 	}
 	if err == nil {
 		return tip, nil
