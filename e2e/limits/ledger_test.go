@@ -125,8 +125,8 @@ var untried = map[string][]string{
 		"notifications at once",
 		"a headless agent's conversation",
 		"a session's processes",
-		"older unread messages in the Inbox",
-		"an issue's runs, sub-issues, questions, approvals, documents and attachments; entries in a menu",
+		"unread messages in the Inbox at first",
+		"an issue's runs, sub-issues, questions and approvals; entries in a menu",
 	},
 	"it needs a plugin's view that goes to the limit, which is not written yet": {
 		"a message from a frame",
