@@ -14,7 +14,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	berth := filepath.Join(dir, "berth")
 	build := exec.Command("go", "build", "-o", berth, "-ldflags", "-w", "github.com/berth/berth/cmd/berth")
-	build.Stderr = os.Stderr
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	check(build.Run())
 	check(os.Setenv("PATH", dir+":"+os.Getenv("PATH")))
 	check(os.Setenv("HOME", dir))

@@ -75,7 +75,8 @@ func (r release) binary(t *testing.T) string {
 	partial, err := os.MkdirTemp(dir, "")
 	check(t, err)
 	defer os.RemoveAll(partial)
-	build := exec.Command("go", "-C", source, "build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w "+stamp, "-o", partial, "./cmd/berth")
+	quickly := "-gcflags=./...=-N -l -dwarf=false" // its own packages are compiled only for this
+	build := exec.Command("go", "-C", source, "build", "-trimpath", "-buildvcs=false", quickly, "-ldflags", "-s -w "+stamp, "-o", partial, "./cmd/berth")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	output(t, build)
 	check(t, os.Rename(filepath.Join(partial, "berth"), path))
