@@ -71,6 +71,19 @@ var elsewhere = map[string]otherTest{
 
 	"the share of mail's queue and store that nodes can fill": {"internal/mail/nodes_test.go", "TestNodesReportWhatBecomesOfARequest", `strings.Repeat("x", 95)`},
 
+	"an install's wait for an answer":           {"internal/pluginhost/install_test.go", "TestAnOfferWaitsAnHour", "time.Hour + 1: false"},
+	"opening a channel":                         {"internal/pluginhost/drivers_test.go", "TestAChannelHasThirtySecondsToOpen", "30*time.Second + 1: false"},
+	"a sync or a capture":                       {"internal/pluginhost/environment_test.go", "TestASyncAndACaptureHaveHalfAnHour", "30 * time.Minute"},
+	"output that waits for the host to read it": {"internal/provider/stall_test.go", "TestOutputWaitsAnHourForTheHost", "time.Hour + 1: false"},
+
+	"the items in it":                         {"internal/courier/courier_test.go", "TestAPacketHasOnlySoManyItems", "limit = 512"},
+	"items that a node leaves unacknowledged": {"internal/courier/courier_test.go", "TestANodeThatAcknowledgesNothingIsNotHeard", "1_000_000: 0"},
+
+	"refusals kept while the daemon is down":            {"internal/proxy/journal_test.go", "TestAnUnreadJournalDropsItsOldest", "limit = 4 << 20"},
+	"what berth's processes inside write to daemon.log": {"internal/warden/inside_linux_test.go", "TestComplaintsFromInsideAreBounded", "limit = 64 << 10"},
+	"a bridge's reports that wait for the daemon":       {"internal/bridge/daemon_test.go", "TestReportsBeyondTheBacklogLoseOnlyTheirHistory", "limit = 4096"},
+	"input on its way when its viewer leaves":           {"internal/session/attach_test.go", "TestInputOutlastsItsViewerByASecond", "time.Second + 1: false"},
+
 	"conversations, messages or inbox rows at first":     {"web/e2e/mail.test.ts", "long lists come a page at a time", "toBe(50)"},
 	"a file's text on the screen":                        {"web/e2e/sandboxes.test.ts", "files are browsed as text, and downloaded", "toHaveLength(256 << 10)"},
 	"a diff in the page":                                 {"web/e2e/session.test.ts", "a huge diff is cut, and still lists every file", "over 4 MiB"},
@@ -83,9 +96,6 @@ var elsewhere = map[string]otherTest{
 // untried has the rows that nothing tries, by the reason.
 var untried = map[string][]string{
 	"it lasts 30 minutes or more, and its clock cannot be simulated from here": {
-		"an install's wait for an answer",
-		"output that waits for the host to read it",
-		"a sync or a capture",
 		"a command that runs by execute",
 		"a set-up, and a login",
 	},
@@ -95,28 +105,19 @@ var untried = map[string][]string{
 		"a bundle of commits, and one object in it",
 		"a file that a sync brings out",
 		"a workspace, of which the home holds three copies during a run",
-		"items that a node leaves unacknowledged",
 		"a confined worker's memory and processes",
-	},
-	"at 100 refusals a minute, it takes hours to reach": {
-		"refusals kept while the daemon is down",
 	},
 	"it needs a kernel, a network or berth's own process to hang or misbehave at one step": {
 		"a sandbox's start",
 		"a pause taking effect",
-		"what berth's processes inside write to daemon.log",
 		"an import at a session's end or a stop",
 		"an import for diff, merge or rm",
 		"any other git command inside, but for a patch",
 		"the silence of a peer that answers no TCP keepalive",
-		"opening a channel",
 		"retries of a call whose link dropped",
 	},
 	"it bounds a buffer whose level no caller can see or set": {
-		"a bridge's reports that wait for the daemon",
 		"output that waits for the page to parse it",
-		"input on its way when its viewer leaves",
-		"the items in it",
 		"a node's mail stream, which each server reserves",
 		"connections between two nodes",
 	},
