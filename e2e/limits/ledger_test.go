@@ -102,7 +102,7 @@ var untried = map[string][]string{
 	"it takes gigabytes of real data, or a million files or messages": {
 		"output of one git command, other than a patch",
 		"changes in a sandbox's diff or apply",
-		"a bundle of commits, and one object in it",
+		"a bundle of commits, and the memory for one object in it",
 		"a file that a sync brings out",
 		"a workspace, of which the home holds three copies during a run",
 		"a confined worker's memory and processes",
