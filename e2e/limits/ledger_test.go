@@ -20,6 +20,26 @@ var inTypeScript = map[string][]string{
 		"a session's events",
 		"sessions of one Kernel at once, until their streams close",
 	},
+	"web/e2e/console-limits.test.ts": {
+		"sessions with a live preview",
+		"notifications at once",
+		"a headless agent's conversation",
+		"a session's processes",
+		"unread messages in the Inbox at first",
+		"an issue's runs, sub-issues, questions and approvals; entries in a menu",
+	},
+	"web/e2e/frame-limits.test.ts": {
+		"a message from a frame",
+		"a file that a view attaches to an issue",
+		"calls and streams in progress, for each frame",
+		"events that usePluginStream keeps",
+		"a toast's text",
+		"each round of close handlers",
+		"a toast",
+	},
+	"web/e2e/terminal-limits.test.ts": {
+		"output that waits for the page to parse it",
+	},
 	"web/sdk/test/limits.test.ts": {
 		"a session's stored results of keyed calls",
 		"keyed handlers in progress",
@@ -117,25 +137,7 @@ var untried = map[string][]string{
 		"retries of a call whose link dropped",
 	},
 	"it bounds a buffer whose level no caller can see or set": {
-		"output that waits for the page to parse it",
 		"a node's mail stream, which each server reserves",
 		"connections between two nodes",
-	},
-	"it bounds what the console draws, and has no browser test yet": {
-		"sessions with a live preview",
-		"notifications at once",
-		"a headless agent's conversation",
-		"a session's processes",
-		"unread messages in the Inbox at first",
-		"an issue's runs, sub-issues, questions and approvals; entries in a menu",
-	},
-	"it needs a plugin's view that goes to the limit, which is not written yet": {
-		"a message from a frame",
-		"a file that a view attaches to an issue",
-		"calls and streams in progress, for each frame",
-		"events that usePluginStream keeps",
-		"a toast's text",
-		"each round of close handlers",
-		"a toast",
 	},
 }

@@ -1,28 +1,12 @@
 // The console's rows of docs/limits.md, with one thing more than each limit. make limits runs these.
-import { Client } from '@berth/sdk';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Locator } from 'playwright-core';
-import { expect, onTestFinished } from 'vitest';
-import { type Berth, test as always } from './harness.ts';
+import { expect } from 'vitest';
 import { boot } from './kernel-rig.ts';
 import { limit } from './limit.ts';
+import { connect, has, test, times } from './limit-rig.ts';
 import { shows, start, visit } from './screen.ts';
-
-const test = always.runIf(process.env.BERTH_TEST_LIMITS);
-
-async function connect(berth: Berth): Promise<Client> {
-  const { origin, token } = await berth.web();
-  const client = new Client({ url: origin, token });
-  onTestFinished(() => client.close());
-  return client;
-}
-
-async function times(n: number, each: (i: number) => Promise<unknown>) {
-  for (let i = 0; i < n; i += 10) await Promise.all(Array.from({ length: Math.min(10, n - i) }, (_, j) => each(i + j)));
-}
-
-const has = (things: Locator, n: number) => expect.poll(() => things.count()).toBe(n);
 
 /** Wants as many things as the limit, and the last one after a press of the button. */
 async function pages(things: Locator, most: number, button: string) {
