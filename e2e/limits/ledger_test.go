@@ -99,6 +99,7 @@ var elsewhere = map[string]otherTest{
 	"the items in it":                         {"internal/courier/courier_test.go", "TestAPacketHasOnlySoManyItems", "limit = 512"},
 	"items that a node leaves unacknowledged": {"internal/courier/courier_test.go", "TestANodeThatAcknowledgesNothingIsNotHeard", "1_000_000: 0"},
 
+	"changes in a sandbox's diff or apply":              {"internal/layer/compare_test.go", "TestADiffHoldsOnlySoMuch", "1_000_000, 128 << 20"},
 	"refusals kept while the daemon is down":            {"internal/proxy/journal_test.go", "TestAnUnreadJournalDropsItsOldest", "limit = 4 << 20"},
 	"what berth's processes inside write to daemon.log": {"internal/warden/inside_linux_test.go", "TestComplaintsFromInsideAreBounded", "limit = 64 << 10"},
 	"a bridge's reports that wait for the daemon":       {"internal/bridge/daemon_test.go", "TestReportsBeyondTheBacklogLoseOnlyTheirHistory", "limit = 4096"},
@@ -115,29 +116,11 @@ var elsewhere = map[string]otherTest{
 
 // untried has the rows that nothing tries, by the reason.
 var untried = map[string][]string{
-	"it lasts 30 minutes or more, and its clock cannot be simulated from here": {
+	"berth tells it to the provider, whose clock ends it after 30 minutes or more": {
 		"a command that runs by execute",
 		"a set-up, and a login",
 	},
-	"it takes gigabytes of real data, or a million files or messages": {
-		"output of one git command, other than a patch",
-		"changes in a sandbox's diff or apply",
-		"a bundle of commits, and the memory for one object in it",
-		"a file that a sync brings out",
+	"a run at the limit copies 16 GiB, or a million files, several times over": {
 		"a workspace, of which the home holds three copies during a run",
-		"a confined worker's memory and processes",
-	},
-	"it needs a kernel, a network or berth's own process to hang or misbehave at one step": {
-		"a sandbox's start",
-		"a pause taking effect",
-		"an import at a session's end or a stop",
-		"an import for diff, merge or rm",
-		"any other git command inside, but for a patch",
-		"the silence of a peer that answers no TCP keepalive",
-		"retries of a call whose link dropped",
-	},
-	"it bounds a buffer whose level no caller can see or set": {
-		"a node's mail stream, which each server reserves",
-		"connections between two nodes",
 	},
 }

@@ -231,6 +231,21 @@ var _ = heavy("plugins", table{
 			return p.listing(0).at("truncated") == false
 		})
 	},
+	"a confined worker's memory and processes": func(t *trial) {
+		t.roomy(3 * gib)
+		can := func(script string) bool {
+			m := manifest(nil)
+			dir, p := t.pack(m, ""), obj{"plugin": m["id"]}
+			t.write(dir+"/worker", "#!/bin/sh\n("+script+") >/dev/null 2>&1 && echo it can. >&2 || echo it cannot. >&2")
+			t.do("plugin.install", obj{"source": dir})
+			t.until("its word", func() bool { return t.do("plugin.logs", p).has("it can") })
+			defer t.do("plugin.disable", p)
+			return t.do("plugin.logs", p).has("it can.")
+		}
+		// Both leave room for berth's own processes inside, and an rlimit also for what berth has mapped.
+		t.between(t.n(0)-64*mib, t.n(0)+256*mib, func(n int) bool { return can(fmt.Sprintf("dd if=/dev/zero count=1 bs=%d", n)) })
+		t.between(t.n(1)-32, t.n(1), func(n int) bool { return can(fmt.Sprintf("for i in $(seq %d); do sleep 600 & done", n)) })
+	},
 })
 
 var _ = slow("plugins", table{

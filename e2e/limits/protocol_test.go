@@ -15,6 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/berth/berth/api"
+	"github.com/berth/berth/client"
 	"github.com/berth/berth/plugin"
 	"github.com/berth/berth/wire"
 )
@@ -238,6 +240,22 @@ var _ = quick("protocol", table{
 		conn, ended := t.served(&w)
 		conn.Close()
 		t.takes(t.time(0), func() { <-ended })
+	}),
+	"retries of a call whose link dropped": bubble(func(t *trial) {
+		const pause = 5000 // the longest between two tries
+		t.between(t.n(0), t.n(0)+pause+1, func(ms int) bool {
+			back, failure := time.Now().Add(time.Duration(ms)*time.Millisecond), wire.CodeClosed
+			c := client.New(&client.Options{Connect: func(context.Context) (*wire.Peer, error) {
+				if err := wire.Errorf(failure, "no link"); time.Now().Before(back) {
+					failure = api.CodeOffline
+					return nil, err
+				}
+				peer, _ := t.pair(wire.Options{Handler: block})
+				return peer, nil
+			}})
+			defer c.Close()
+			return c.Call(t.ctx, "m", nil, nil) == nil
+		})
 	}),
 })
 

@@ -125,6 +125,16 @@ var _ = heavy("remote", table{
 	"nodes of a fleet": func(t *trial) {
 		t.edge(t.n(0), func(n int) error { return t.initFleet(many(n, item)...) })
 	},
+	"a file that a sync brings out": func(t *trial) {
+		// The file is a hole, and its target is below a file, so one that is let through fails for that.
+		call, target := t.lease(), t.write(t.folder()+"/file", "")+"/f"
+		bring := func(n int) error {
+			must(call("environmentExecute", obj{"command": "truncate", "args": []string{"-s", fmt.Sprint(n), "/tmp/f"}}))
+			return errOf(call("environmentSyncOut", obj{"operations": []obj{{"operationId": "o", "files": []obj{{"kind": "file", "sourcePath": "/tmp/f", "targetPath": target}}}}}))
+		}
+		t.names(t.n(0), bring(t.n(0)+1))
+		t.fails(bring(t.n(0)), "not a directory")
+	},
 })
 
 var _ = slow("remote", table{

@@ -9,9 +9,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/berth/berth/internal/box"
+	"github.com/berth/berth/internal/home"
 	"github.com/berth/berth/internal/proxy"
+	"github.com/berth/berth/internal/warden"
 )
 
 // box returns a new sandbox, with more parameters of sandbox.create.
@@ -247,5 +253,17 @@ var _ = heavy("sandboxes", table{
 				t.equal("refusals", t.do("sandbox.refusals", box).len(""), t.n(0))
 			}
 		}
+	},
+	"a sandbox's start": func(t *trial) {
+		// The start finds a warden at work, whose socket comes late.
+		id, h := t.box(nil), home.Home{Dir: t.b.Home}
+		t.sh(id, "true")
+		bubble(func(t *trial) {
+			t.between(t.n(0)-10, t.n(0)+1, func(ms int) bool {
+				spec := box.Spec{Dir: box.Dir(filepath.Join(h.Sandboxes(), id)), WardenSocket: t.folder() + "/late"}
+				defer time.AfterFunc(time.Duration(ms)*time.Millisecond, func() { t.ok(os.Symlink(must(h.Socket(id+".out")), spec.WardenSocket)) }).Stop()
+				return warden.Start(t.ctx, spec) == nil
+			})
+		})(t)
 	},
 })
