@@ -84,11 +84,11 @@ test('a huge diff is cut, and still lists every file', async ({ berth, page }) =
 });
 
 test('processes and events are live, and arguments stay text', async ({ berth, page }) => {
-  await writeFile(join(berth.work, 'parent'), `read line; sh -c 'sleep 600; :' '${markup}'; :`);
-  const { id } = await start(berth, '--name', 'tree', '--', 'sh', 'parent');
+  await writeFile(join(berth.work, 'parent'), `read line; sh -c 'sleep 600; :' "$1"; :`);
+  const { id } = await start(berth, '--name', 'tree', '--', 'sh', 'parent', markup);
   await visit(page, 'session', id, 'processes');
   const level = (n: number) => page.locator(`tr[aria-level="${n}"] code`).allTextContents();
-  await expect.poll(() => level(1)).toEqual(['sh parent']);
+  await expect.poll(() => level(1)).toEqual([`sh parent '${markup}'`]);
   await berth.run('keys', 'tree', 'Enter');
   await expect.poll(() => level(3)).toEqual(['sleep 600']);
   expect((await level(2))[0]).toContain(markup);
@@ -99,7 +99,10 @@ test('processes and events are live, and arguments stay text', async ({ berth, p
   await page.getByRole('link', { name: 'Events' }).click();
   await expect.poll(() => page.locator('summary b').allTextContents()).toEqual(['session.started']);
   await page.getByLabel('Include processes').check();
-  await page.locator('summary', { hasText: 'process.started' }).getByText(markup).waitFor();
+  // The oldest is the leader's. A sample can catch any other between its fork and its exec, with its parent's arguments.
+  const starts = page.locator('summary', { hasText: 'process.started' });
+  await expect.poll(() => starts.count()).toBe(3);
+  expect(await starts.last().textContent()).toContain(`sh parent '${markup}'`);
   await berth.run('stop', 'tree');
   await page.getByLabel('Include processes').uncheck();
   await expect.poll(() => page.locator('summary b').allTextContents()).toEqual(['session.ended', 'session.started']);
