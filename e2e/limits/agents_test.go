@@ -202,13 +202,13 @@ var _ = heavy("agents", table{
 
 var _ = slow("agents", table{
 	"a hook's call to the daemon": func(t *trial) {
-		s := t.run(`echo up; read line; echo '{"hook_event_name":"PostToolBatch","session_id":"c"}' | berth hook; echo >ended`, obj{"agent": "claude"})
+		s := t.run(`echo up; until [ -e go ]; do sleep 0.02; done; echo '{"hook_event_name":"PostToolBatch","session_id":"c"}' | berth hook; echo >ended`, obj{"agent": "claude"})
 		t.expect(s, "up")
 		daemon := t.do("daemon.status", nil).num("pid")
 		t.lasts(t.time(0), func() {
-			t.do("session.type", obj{"session": s, "enter": true})
 			t.signal(daemon, syscall.SIGSTOP)
 			defer t.signal(daemon, syscall.SIGCONT)
+			t.write(filepath.Join(t.b.Dir, "go"), "")
 			t.until("the hook's end", func() bool { return t.lines("ended") > 0 })
 		})
 	},
