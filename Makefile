@@ -95,6 +95,8 @@ lint-web: $(PACKAGES)
 	cd web && npm run lint && npm run types
 
 # The linter includes go vet. The build for macOS is thrown away, so it is not optimised.
+# The linter's cache holds absolute paths, so a checkout that used another's would miss its nolint comments.
+lint-go: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache$(CURDIR)
 lint-go: export CGO_ENABLED = 0
 lint-go: bin/golangci-lint
 	bin/golangci-lint run --allow-parallel-runners ./...
