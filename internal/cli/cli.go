@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/internal/layer"
 	"github.com/berth/berth/internal/minder"
 	"github.com/berth/berth/internal/proctree"
+	"github.com/berth/berth/internal/version"
 	"github.com/berth/berth/internal/warden"
 	"github.com/berth/berth/wire"
 )
@@ -39,6 +40,10 @@ func Main() int {
 			fmt.Fprintln(os.Stderr, "berth:", err)
 			return statusFailed
 		}
+		return 0
+	}
+	if asksVersion(os.Args[1:]) {
+		fmt.Println("berth", version.String())
 		return 0
 	}
 	a := &app{failure: statusFailed}

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/berth/berth/internal/version"
 )
 
 // A section is one heading of berth --help, and what makes the commands under it.
@@ -96,16 +93,24 @@ func (a *app) bareRoot() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.PersistentFlags().VarP(&a.host, "host", "H", "use the daemon of the machine at `ssh://USER@HOST`; paths are then that machine's")
 
-	// Cobra words its own --version only by a template, and text/template
-	// makes the linker keep every method of every type: an eighth of the binary.
-	versioned, help := root.Flags().BoolP("version", "v", false, "version for berth"), root.HelpFunc()
+	root.Flags().BoolP("version", "v", false, "version for berth")
+	help := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		if *versioned {
-			fmt.Println("berth", version.String())
-		} else {
-			withExamples(root)
-			help(cmd, args)
-		}
+		withExamples(root)
+		help(cmd, args)
 	})
 	return root
+}
+
+// asksVersion reports whether args have --version before any command. Cobra words its own only by
+// a template, and text/template makes the linker keep every method of every type: an eighth of the binary.
+func asksVersion(args []string) bool {
+	if len(args) == 0 || !strings.HasPrefix(args[0], "-") {
+		return false
+	}
+	root := new(app).bareRoot()
+	root.Flags().SetInterspersed(false)
+	err := root.ParseFlags(args) // to which --help is an error, since cobra adds it later
+	asked, _ := root.Flags().GetBool("version")
+	return err == nil && asked
 }

@@ -31,8 +31,9 @@ func (a *app) runCommand() *cobra.Command {
 	var cmd *cobra.Command
 	cmd = a.changing("run [COMMAND…]", "Start a session, and attach to it", func(ctx context.Context, args []string) error {
 		if f.Name == "--" && cmd.ArgsLenAtDash() < 0 {
-			return usage("--name has no NAME before the --")
-		} else if a.showsProgress() {
+			defer note("--name had no NAME, and took the -- as one") // which is a valid name
+		}
+		if a.showsProgress() {
 			defer noteLateFlag(cmd, args) // attaching clears the screen
 		}
 		if cmd.Flags().Changed("name") {
