@@ -3,6 +3,7 @@ package branch
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/berth/berth/api"
@@ -10,7 +11,6 @@ import (
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/internal/worktree"
-	"github.com/berth/berth/wire"
 )
 
 func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, err error) {
@@ -42,10 +42,7 @@ func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, 
 		return result, err
 	}
 	if !p.Stream {
-		var patch inlinePatch
-		if err = d.Patch(ctx, &patch, !p.NoBinary); len(patch) > api.MaxPatch {
-			return result, wire.Errorf(wire.CodeLimit, "the patch has more than the limit of %d bytes; ask for a stream or for stat, or use berth diff", api.MaxPatch)
-		}
+		patch, err := transfer.InlinePatch("berth diff", func(w io.Writer) error { return d.Patch(ctx, w, !p.NoBinary) })
 		result.SetPatch(patch)
 		return result, err
 	}
@@ -60,16 +57,6 @@ func (s *Service) diff(ctx context.Context, p api.DiffParams) (result api.Diff, 
 		transfer.Finish(w, err)
 	})
 	return result, nil
-}
-
-// An inlinePatch is a writer that fails once it holds more than api.MaxPatch bytes.
-type inlinePatch []byte
-
-func (b *inlinePatch) Write(p []byte) (int, error) {
-	if *b = append(*b, p...); len(*b) > api.MaxPatch {
-		return 0, errors.New("the patch is too long")
-	}
-	return len(p), nil
 }
 
 // merge stores the commit that the target is about to move to as its intent, so

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/berth/berth/internal/phrase"
 	"github.com/berth/berth/internal/store"
 	"github.com/berth/berth/internal/subpath"
+	"github.com/berth/berth/internal/transfer"
 	"github.com/berth/berth/wire"
 )
 
@@ -83,8 +85,7 @@ func (s *Service) diff(ctx context.Context, p api.SandboxDiffParams) (result api
 		return result, nil
 	}
 	if !p.Stream {
-		var patch inlinePatch
-		err := layer.WritePatch(ctx, &patch, d.Changes, !p.NoBinary)
+		patch, err := transfer.InlinePatch("berth sandbox diff", func(w io.Writer) error { return layer.WritePatch(ctx, w, d.Changes, !p.NoBinary) })
 		result.SetPatch(patch)
 		return result, err
 	}
@@ -101,17 +102,6 @@ func (s *Service) diff(ctx context.Context, p api.SandboxDiffParams) (result api
 		w.Close()
 	})
 	return result, nil
-}
-
-// An inlinePatch is a writer that takes up to api.MaxPatch bytes.
-type inlinePatch []byte
-
-func (p *inlinePatch) Write(data []byte) (int, error) {
-	if len(*p)+len(data) > api.MaxPatch {
-		return 0, wire.Errorf(wire.CodeLimit, "the patch has more than the limit of %d bytes; ask for a stream or for stat, or use berth sandbox diff", api.MaxPatch)
-	}
-	*p = append(*p, data...)
-	return len(data), nil
 }
 
 // atMost returns the first n of a list, and how many that leaves out.
