@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/api"
 	"github.com/berth/berth/internal/berthtest"
@@ -202,6 +203,22 @@ func TestDetachBehindUnreadInput(t *testing.T) {
 	u.Exits(0)
 }
 
+func TestResizeOutlastsAFrozenHolder(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	startScript(b, `stty raw -echo; echo ready; exec cat >/dev/null`)
+	u := attachReady(b, berthtest.Window{})
+	signalHolder(t, b, syscall.SIGSTOP)
+	u.Type(strings.Repeat("a long paste ", 300_000)) // which fills the connection
+	u.Resize(90, 30)
+	time.Sleep(2 * time.Second) // for longer than a detach would wait
+	signalHolder(t, b, syscall.SIGCONT)
+	berthtest.Eventually(t, "the new size", func() bool {
+		s := b.Show("s")
+		return s.Cols == 90 && s.Rows == 30
+	})
+}
+
 func TestRunShortCommand(t *testing.T) {
 	t.Parallel()
 	b := berthtest.New(t)
@@ -245,10 +262,13 @@ func TestAttachToEndedSession(t *testing.T) {
 	}
 }
 
+// awaitSignal spins, since a shell misses a trap that comes just before it blocks in read.
+const awaitSignal = "while :; do :; done"
+
 func TestAttachWithoutDaemon(t *testing.T) {
 	t.Parallel()
 	b := berthtest.New(t)
-	startScript(b, `echo ready; read line; echo "got $line"; trap 'stty size' WINCH; echo trapped; until read line; do :; done; exit 9`)
+	startScript(b, `echo ready; read line; echo "got $line"; trap 'stty size; read line; exit 9' WINCH; echo trapped; `+awaitSignal)
 	u := attachReady(b, berthtest.Window{})
 	b.KillDaemon()
 	u.Type("this\r")

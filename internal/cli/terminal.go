@@ -90,25 +90,29 @@ func (a *app) attachTerminal(ctx context.Context, session api.Session, f attachF
 	console.Forward(input)
 	copied := make(chan error, 1)
 	go func() { copied <- at.Copy(context.WithoutCancel(ctx), console, nil) }()
-
-	for {
-		select {
-		case <-resized:
-		case <-reported:
-			reported = nil
-		case err := <-copied:
-			if err != nil {
-				reset(console)
-				return at, a.explainBreak(ctx, at, err)
+	go func() { // one at a time and with no deadline, so that the last size is the one that stays
+		for {
+			select {
+			case <-resized:
+			case <-reported:
+				reported = nil
+			case <-ctx.Done():
+				return
 			}
-			return at, nil
-		case <-ctx.Done():
-			within(detachWait, input.Drain)
-			return nil, detach(at, console, copied)
+			_ = at.SetView(ctx, view()) // a session that is ending has no use for it
 		}
-		soon, cancel := context.WithTimeout(ctx, detachWait)
-		_ = at.SetView(soon, view()) // a session that is ending has no use for it
-		cancel()
+	}()
+
+	select {
+	case err := <-copied:
+		if err != nil {
+			reset(console)
+			return at, a.explainBreak(ctx, at, err)
+		}
+		return at, nil
+	case <-ctx.Done():
+		within(detachWait, input.Drain)
+		return nil, detach(at, console, copied)
 	}
 }
 
