@@ -128,7 +128,7 @@ func TestPipeInShellPipeline(t *testing.T) {
 func TestPipeTakesCtrlC(t *testing.T) {
 	t.Parallel()
 	b := berthtest.New(t)
-	u := b.Terminal(berthtest.Window{}, "run", "--pipe", "--", "sh", "-c", `trap 'echo caught; exit 3' INT; echo ready; while :; do read line; done`)
+	u := b.Terminal(berthtest.Window{}, "run", "--pipe", "--", "sh", "-c", `trap 'echo caught; exit 3' INT; echo ready; `+awaitSignal)
 	u.Expect("ready")
 	u.Type("\x03")
 	u.Exits(3)

@@ -156,7 +156,7 @@ func TestSandboxExecKillsItsTree(t *testing.T) {
 
 func TestSandboxExecForwardsSignalsWithoutTheDaemon(t *testing.T) {
 	b := newRunnerBox(t)
-	p := startPiped(t, b.Berth, execScript(`trap 'echo caught; exit 3' TERM; echo ready; while :; do read _; done`)...)
+	p := startPiped(t, b.Berth, execScript(`trap 'echo caught; exit 3' TERM; echo ready; `+awaitSignal)...)
 	p.read(len("ready\n"))
 	b.KillDaemon()
 	b.same(p.cmd.Process.Signal(syscall.SIGTERM), nil)

@@ -38,9 +38,12 @@ func TestEndReachesDetachedAndStoppedProcesses(t *testing.T) {
 	})
 }
 
+// awaitSignal spins, since a shell misses a trap that comes just before it blocks in read.
+const awaitSignal = "while :; do :; done"
+
 func TestEndLetsTheTreeCleanUp(t *testing.T) {
 	inEachMode(t, func(t *testing.T, spec Spec) {
-		s := shell(t, spec, `trap 'sleep 0.2; exit $?' TERM; echo ready; read x`)
+		s := shell(t, spec, `trap 'sleep 0.2; exit $?' TERM; echo ready; `+awaitSignal)
 		s.expect("ready")
 		s.end(syscall.SIGTERM, patience)
 		equal(t, "status", s.Status(), Status{})
@@ -49,7 +52,7 @@ func TestEndLetsTheTreeCleanUp(t *testing.T) {
 
 func TestEndSignalsWhatCleaningUpLeavesBehind(t *testing.T) {
 	inEachMode(t, func(t *testing.T, spec Spec) {
-		s := shell(t, spec, `trap 'trap - TERM; sleep 100 & echo $!; exit' TERM; echo ready; read x`)
+		s := shell(t, spec, `trap 'trap - TERM; sleep 100 & echo $!; exit' TERM; echo ready; `+awaitSignal)
 		s.expect("ready")
 		s.end(syscall.SIGTERM, patience)
 		wantReaped(t, s.pid())
@@ -58,7 +61,7 @@ func TestEndSignalsWhatCleaningUpLeavesBehind(t *testing.T) {
 
 func TestEndKillsAfterTheShortestGrace(t *testing.T) {
 	inEachMode(t, func(t *testing.T, spec Spec) {
-		s := shell(t, spec, `trap 'echo no' TERM; echo ready; while :; do read x; done`)
+		s := shell(t, spec, `trap 'echo no' TERM; echo ready; `+awaitSignal)
 		s.expect("ready")
 		patient := make(chan error)
 		go func() { patient <- s.End(syscall.SIGTERM, time.Hour) }()
