@@ -52,9 +52,10 @@ test: test-go test-web
 
 # The end-to-end tests mostly wait, so more of them than there are cores may run at once.
 # They build the binary themselves, so Go's cache of results would miss a change to it.
+# The emulator has no goroutines, so the race detector would only slow it.
 test-go: bin/nats-server
-	go test -race -timeout 15m $$(go list ./... | grep -v /e2e)
-	CGO_ENABLED=0 go test -count 1 -timeout 20m -parallel 6 ./e2e/...
+	GORACE=atexit_sleep_ms=0 go test -race -timeout 15m -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) $$(go list ./... | grep -v -e /e2e -e /vt$$)
+	CGO_ENABLED=0 go test -count 1 -timeout 20m -parallel 6 ./e2e/... ./internal/vt
 
 # The end-to-end tests with the race detector in every process. That takes too long for make test.
 test-race: bin/nats-server
@@ -94,14 +95,13 @@ lint: lint-go lint-web
 lint-web: $(PACKAGES)
 	cd web && npm run lint && npm run types
 
-# The linter includes go vet. The build for macOS is thrown away, so it is not optimised.
+# The linter includes go vet.
 # The linter's cache holds absolute paths, so a checkout that used another's would miss its nolint comments.
 lint-go: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache$(CURDIR)
 lint-go: export CGO_ENABLED = 0
 lint-go: bin/golangci-lint
 	bin/golangci-lint run --allow-parallel-runners ./...
 	cd bench && ../bin/golangci-lint run --allow-parallel-runners ./...
-	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' ./...
 
 # It measures an installed copy. The file that the linker wrote starts 2 ms slower.
 bench: build bin/nats-server

@@ -180,13 +180,16 @@ func (b *Berth) KillDaemon() bool {
 	return true
 }
 
-// Eventually waits for a state that no event announces.
+// Eventually waits for a state that no event announces. It rests longer after a costly
+// look, such as one that starts a process, which would otherwise slow what it waits for.
 func Eventually(t testing.TB, what string, ok func() bool) {
 	t.Helper()
-	for start := time.Now(); !ok(); time.Sleep(5 * time.Millisecond) {
+	start := time.Now()
+	for look := start; !ok(); look = time.Now() {
 		if time.Since(start) > Patience {
 			t.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(min(5*time.Millisecond+3*time.Since(look), 250*time.Millisecond))
 	}
 }
 
