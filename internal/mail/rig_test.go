@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/api"
-	"github.com/berth/berth/internal/board"
-	"github.com/berth/berth/internal/company"
 	"github.com/berth/berth/internal/courier"
 	"github.com/berth/berth/internal/dispatch"
 	"github.com/berth/berth/internal/events"
@@ -62,13 +60,13 @@ func newRig(t tester, sessions ...string) *rig {
 }
 
 func (r *rig) open(file string) {
-	db, err := store.Open(file, append([]store.Schema{events.Schema, dispatch.Schema, mail.Schema, company.Schema, fleet.Schema, courier.Schema}, board.Schemas()...)...)
+	db, err := store.Open(file, events.Schema, dispatch.Schema, mail.Schema, fleet.Schema, courier.Schema)
 	r.check(err)
 	r.file, r.db, r.log = file, db, events.New(db)
 }
 
 func (r *rig) start() {
-	r.table, r.Service = dispatch.New(r.db), mail.New(r.db, r.log, r, board.New(r.db, r.log, company.New(r.db, r.log), nil).Folders())
+	r.table, r.Service = dispatch.New(r.db), mail.New(r.db, r.log, r, nil) // e2e tests what needs projects
 	r.Bind(r.table)
 	r.SetAgents(r)
 	r.nodes = fleet.New(r.db, r.log)
