@@ -152,7 +152,7 @@ func TestRunsShareAWorktreeAndOwnTheirIssueInTurn(t *testing.T) {
 	c.Run("issue", "comment", one, "FIRST-NOTE")
 	c.Run("issue", "comment", one, "SECOND-NOTE")
 	c.KillDaemon()
-	c.Run("runs", "cancel", second.ID)
+	c.Run("runs", "cancel", second.ID[:8])
 	c.is(two, api.IssueBlocked)
 	c.exit(c.await(three, "running"), "exit")
 	c.await(three, "succeeded")
@@ -166,6 +166,8 @@ func TestRunsShareAWorktreeAndOwnTheirIssueInTurn(t *testing.T) {
 	again := c.await(one, "succeeded running")
 	c.has(c.task(again), "FIRST-NOTE", "SECOND-NOTE", "!MINE")
 	c.has(c.Run("runs", "wait", first.ID), "VERDICT")
+	c.has(c.Run("runs", "wait", first.ID[:8]), "VERDICT")
+	c.has(c.Run("runs", "show", first.ID[:8]), first.ID)
 	if *again.SessionID != *first.SessionID {
 		t.Errorf("the later run has another session")
 	}

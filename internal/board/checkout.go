@@ -15,7 +15,7 @@ import (
 func bindCheckout(b binder) {
 	command(b, api.IssueCheckout, checkout)
 	command(b, api.RunCancel, func(s *scope, p api.RowChange) (api.Run, error) {
-		run, err := runs.show(s, api.RowRef{ID: p.ID})
+		run, err := showRun(s, api.RowRef{ID: p.ID})
 		if err != nil {
 			return run, err
 		} else if run.Status == api.RunSucceeded || run.Status == api.RunFailed {
@@ -54,7 +54,7 @@ func (b *Board) ShowRun(caller dispatch.Caller, p api.RowRef) (api.Run, error) {
 	if err != nil {
 		return api.Run{}, err
 	}
-	return runs.show(s, p)
+	return showRun(s, p)
 }
 
 // Running returns the runs of every company that are claimed and not finished.

@@ -37,9 +37,23 @@ func bindRuns(b binder) {
 		"status":  oneOf(api.RunQueued, api.RunRunning, api.RunSucceeded, api.RunFailed, api.RunCancelled),
 		"agentId": ref(agents), "issueId": ref(issues), "sessionId": line(), "conversationId": ref(conversations),
 	}})
-	query(b, api.RunShow, runs.show)
+	query(b, api.RunShow, showRun)
 	command(b, api.IssueWake, wakeIssues)
 	dispatch.Admit(b.table, api.IssueWake, nil)
+}
+
+// showRun returns the only run whose id starts with a reference. Runs have no names, so people type their ids.
+func showRun(s *scope, p api.RowRef) (api.Run, error) {
+	ids, err := store.All(s.q, store.Value[string], "SELECT id FROM board_runs WHERE ?1 != '' AND id >= ?1 AND id < ?1 || '~' AND +company = ?2 LIMIT 2", p.ID, s.company.ID)
+	switch {
+	case err != nil:
+		return api.Run{}, err
+	case len(ids) > 1:
+		return api.Run{}, wire.Errorf(api.CodeAmbiguous, "%q starts the id of several runs; give more of it", p.ID)
+	case len(ids) == 1:
+		p.ID = ids[0]
+	}
+	return runs.show(s, p)
 }
 
 // RunOf returns the newest run in a session, whatever its company.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/wire"
 )
 
 // drain starts and finishes runs until none is queued, or limit have run. work is what each does, as its agent.
@@ -88,6 +89,27 @@ func TestAnIssueThatWasMovedTooDeepStillRuns(t *testing.T) {
 		setField(r, issueKind(), "BER-1", "parentId", fmt.Sprint("BER-", api.MaxBoardList+2))
 		if count := r.drain(3, finish); count != 2 {
 			t.Errorf("%d of 2 issues ran", count)
+		}
+	})
+}
+
+func TestARunIsFoundByAUniquePrefix(t *testing.T) {
+	withClock(t, func(r *clockRig) {
+		for id, company := range map[string]string{"ab1x": r.company.ID, "ab2x": r.company.ID, "ab2y": "other", "cd": "other"} {
+			s := r.system(api.Company{ID: company})
+			if err := s.write(func() error { return runs.put(s, &api.Run{Row: api.Row{ID: id}}) }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for ref, want := range map[string]string{"ab1x": "ab1x", "ab2": "ab2x", "ab": api.CodeAmbiguous, "c": api.CodeNotFound, "": api.CodeNotFound} {
+			run, err := showRun(r.scope, api.RowRef{ID: ref})
+			got := run.ID
+			if err != nil {
+				got = wire.CodeOf(err)
+			}
+			if got != want {
+				t.Errorf("%q finds %q, not %q", ref, got, want)
+			}
 		}
 	})
 }

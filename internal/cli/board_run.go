@@ -44,7 +44,7 @@ func workspaceNoun() noun {
 
 // awaitRun returns a run once it is over.
 func (c *boardCall) awaitRun(ctx context.Context, id string) (api.Run, error) {
-	for out := (api.RunText{}); ; {
+	for out := (api.RunText{}); ; id = out.Run.ID {
 		if err := c.call(ctx, api.RunOutput.Name, object{"id": id, "offset": out.Next, "wait": true}, &out); err != nil || out.Run.FinishedAt != nil {
 			return out.Run, err
 		}

@@ -39,7 +39,7 @@ func (s *Service) output(ctx context.Context, p api.RunOutputParams) (out api.Ru
 		if cancel(); ctx.Err() != nil {
 			return out, ctx.Err()
 		}
-		p.Offset = out.Next
+		p.ID, p.Offset = out.Run.ID, out.Next // a later run may make a prefix ambiguous
 	}
 }
 
