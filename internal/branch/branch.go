@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -207,6 +209,8 @@ func (s *Service) find(ctx context.Context, ref string, inherit *api.Inherit) (s
 	t, found, err := s.load(named.ID, inherit)
 	if err == nil && !found {
 		err = s.errNoWorktree(ctx, named)
+	} else if _, gone := os.Stat(t.Repository); err == nil && errors.Is(gone, fs.ErrNotExist) {
+		err = wire.Errorf(api.CodeConflict, "the repository of session %s is no longer at %s; put it back there, and try again", named.Name, t.Repository)
 	}
 	return named.ID, t, err
 }
