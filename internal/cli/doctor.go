@@ -40,13 +40,15 @@ func (a *app) doctorCommand() *cobra.Command {
 		if launcher.Inside() {
 			return wire.Errorf(api.CodeForbidden, "doctor checks the machine, which a sandbox cannot see; run it outside")
 		}
+		database, damage := a.checkDatabase(ctx) // before another check starts a daemon on it
+		// A script may go by their places, so a new one comes last.
 		checks := []struct {
 			name string
 			run  func(context.Context) (string, error)
 		}{
-			{"home", a.checkHome}, {"config", a.checkConfig}, {"database", a.checkDatabase}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
+			{"home", a.checkHome}, {"config", a.checkConfig}, {"daemon", a.checkDaemon}, {"sessions", a.checkSessions},
 			{"terminals", checkTerminals}, {"tracing", checkTracing}, {"sandboxes", a.checkSandboxes}, {"logout", a.checkLogout},
-			{"postgresql", a.checkPostgreSQL}, {"space", a.checkSpace},
+			{"postgresql", a.checkPostgreSQL}, {"database", func(context.Context) (string, error) { return database, damage }}, {"space", a.checkSpace},
 		}
 		var findings []finding
 		var t table
