@@ -69,9 +69,13 @@ func (a *app) rootFor(args []string) *cobra.Command {
 	}
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
-		help.Args = func(_ *cobra.Command, args []string) error { // as would a wrong topic
-			_, _, err := root.Find(args)
-			return err
+		show := help.Run
+		help.Run = func(cmd *cobra.Command, args []string) {
+			if _, _, err := root.Find(args); err != nil {
+				note("%v", misuse(cmd, args, err))
+			} else {
+				show(cmd, args)
+			}
 		}
 	}
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
