@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/berth/berth/wire"
 )
 
 func (t *trial) issue() string { return t.do("issue.add", obj{"title": "t"}).str("id") }
@@ -225,13 +227,22 @@ var _ = heavy("board", table{
 		const size = 256 * kib
 		t.do("goal.add", obj{"title": "t", "description": xs(size - kib)})
 		t.seed(series+"INSERT INTO board_goals SELECT NULL, i, company, json_set(doc, '$.id', i || '') FROM series, board_goals", 999)
-		address, admit := t.web() // an answer there can be larger than a message
-		list := func(n int) error {
-			return exchange(t.dial(address), post("/api/goal.list", admit, line(obj{"limit": n})))
+		taking := func(message int) *trial {
+			peer := wire.NewPeer(t.dial("unix:"+t.socket()), &wire.Options{Limits: wire.Limits{Message: message}})
+			t.ok(errOf(peer.Handshake(t.ctx)))
+			return t.through(peer)
 		}
-		t.refused(t.n(0), func() error { return list(1000) })
-		t.refused(t.n(0), func() error { return list(t.n(0)/size + 1) })
-		t.ok(list(t.n(0) / size))
+		over := obj{"limit": t.n(0)/size + 1}
+		t.refused(t.n(0), func() error { return t.try("goal.list", obj{"limit": 1000}) })
+		t.refused(t.n(0), func() error { return t.try("goal.list", over) })
+		t.ok(taking(t.n(0)).try("goal.list", obj{"limit": t.n(0) / size}))
+		t.stop() // each answer has the whole cap on memory
+		t.start()
+		t.ok(taking(2*t.n(0)).try("goal.list", over))
+		t.stop()
+		t.start()
+		address, admit := t.web()
+		t.ok(exchange(t.dial(address), post("/api/goal.list", admit, line(over))))
 	},
 	"the depth of parents": func(t *trial) {
 		parent := t.issue()

@@ -114,9 +114,12 @@ type tenanted interface{ Tenant() string }
 func query[P tenanted, R any](b binder, m api.Method[P, R], handle func(*scope, P) (R, error)) {
 	dispatch.Share(b.table, m, m.Permission, nil)
 	dispatch.Bind(b.table, m, func(ctx context.Context, p P) (result R, err error) {
-		s, err := b.enter(dispatch.From(ctx).Caller, p.Tenant())
+		call := dispatch.From(ctx)
+		s, err := b.enter(call.Caller, p.Tenant())
 		if err != nil {
 			return result, err
+		} else if s.confined == nil {
+			s.room = call.Room()
 		}
 		return handle(s, p)
 	})

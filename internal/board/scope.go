@@ -20,6 +20,8 @@ type scope struct {
 	caller  dispatch.Caller
 	// confined is the caller's agent, if the caller is in a sandbox.
 	confined *api.Agent
+	// room is how large an answer the caller of a query takes, unless it is confined.
+	room int
 
 	q   store.Querier
 	tx  *store.Tx // nil outside write

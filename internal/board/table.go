@@ -66,16 +66,16 @@ func (t table[T]) page(s *scope, w where, limit, offset int) ([]T, error) {
 	return t.scanPage(s, store.JSON[T], w, limit, offset)
 }
 
-// maxListed bounds the bytes of the rows that one list holds in memory.
+// maxListed bounds the bytes of the rows that one list holds in memory, unless its caller has room for more.
 const maxListed = 64 << 20
 
 // listed is page for rows that a caller has asked for.
 func (t table[T]) listed(s *scope, w where, limit, offset int) ([]T, error) {
-	rows, size := 0, 0
+	rows, size, most := 0, 0, max(s.room, maxListed)
 	return t.scanPage(s, func(scan store.Scan) (row T, err error) {
 		doc, err := store.Value[[]byte](scan)
-		if size += len(doc); size > maxListed {
-			return row, wire.Errorf(wire.CodeLimit, "limit: these %ss pass the limit of %d MiB after %d; ask for fewer", t.noun, maxListed>>20, rows)
+		if size += len(doc); size > most {
+			return row, wire.Errorf(wire.CodeLimit, "limit: these %ss pass the limit of %d MiB after %d; ask for fewer", t.noun, most>>20, rows)
 		} else if rows++; err == nil {
 			err = json.Unmarshal(doc, &row)
 		}

@@ -25,8 +25,8 @@ const (
 	keptEvents, keptEventBytes = 1_000_000, 1 << 30
 	// The first tidy leaves a start to the sessions and their callers.
 	firstTidy, tidyEvery = time.Minute, time.Hour
-	// maxPruned keeps the sessions that a prune names within one message.
-	maxPruned = 16<<20 - 1<<10
+	// envelope is what a message needs around the sessions that a prune names.
+	envelope = 1 << 10
 )
 
 type tidier struct {
@@ -54,7 +54,7 @@ func (t tidier) run(ctx context.Context) {
 func (t tidier) prune(ctx context.Context, _ api.Op) ([]api.Session, error) {
 	removed, err := t.sessions.Prune(ctx, 0)
 	t.tidy(ctx, false)
-	room := maxPruned
+	room := dispatch.From(ctx).Room() - envelope
 	for i, s := range removed {
 		text, _ := json.Marshal(s) // it was read from JSON
 		if room -= len(text) + 1; room < 0 {

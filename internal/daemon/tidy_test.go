@@ -182,6 +182,17 @@ func TestOldSessionsGoOnTheHourButForThoseThatPruneSpares(t *testing.T) {
 	})
 }
 
+func TestAPruneThatNeedsNoMessageNamesAllThatItRemoved(t *testing.T) {
+	inHouse(t, "", func(h house) {
+		h.ended("a", api.Exited, 1)
+		h.ended("b", api.Exited, 1)
+		h.exec("UPDATE sessions SET session = json_set(session, '$.cwd', ?)", strings.Repeat("<", 3*mib/2)) // which JSON makes 9 MiB
+		if removed, err := h.prune(h.Context(), api.Op{}); len(removed) != 2 || err != nil {
+			h.Errorf("it names %d sessions (%v)", len(removed), err)
+		}
+	})
+}
+
 func TestOnlyOldTrialsLeaveTheRunFolder(t *testing.T) {
 	inHouse(t, "", func(h house) {
 		for _, name := range []string{"123/layer/file", "a.try", "a.tr~", "456/file", "1234-5678", "1234-5678.box", "daemon.lock"} {

@@ -5,9 +5,11 @@ package dispatch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -47,6 +49,15 @@ type Call struct {
 	Peer *wire.Peer
 	// Op is the call's operation; nil, which is safe to use, if it has no id.
 	Op *Op
+}
+
+// Room returns how many bytes the caller takes in an answer. Only a connection's messages have a limit.
+func (c Call) Room() int {
+	if c.Peer == nil {
+		return math.MaxInt
+	}
+	hello, _ := c.Peer.Remote()
+	return cmp.Or(hello.Limits.Message, 16<<20) // the default, where there was no handshake
 }
 
 type callKey struct{}
