@@ -77,6 +77,17 @@ func TestARestoreNamesTheWorktreesThatNoLongerFit(t *testing.T) {
 	}
 }
 
+func TestARestoreWarnsOfTheCredentialsThatItBringsBack(t *testing.T) {
+	t.Parallel()
+	b := berthtest.New(t)
+	file := filepath.Join(b.Dir, "backup")
+	b.Run("web", "--no-open", "--listen", "127.0.0.1:0")
+	b.Run("backup", file)
+	if _, stderr, status := b.Try("restore", file, "--force"); status != 0 || !strings.Contains(stderr, "valid again") {
+		t.Errorf("status %d, and it said %q", status, stderr)
+	}
+}
+
 // As an ordinary user, a process of its own reads the files.
 func TestSandboxFilesThatCannotBeWrittenToABackupSayWhy(t *testing.T) {
 	c := newCopier(t)

@@ -33,6 +33,12 @@ var Schema = store.Schema{Name: "access", Steps: []string{`
 	);
 `}}
 
+// Count returns how many credentials a database holds, expired ones included.
+func Count(db *store.DB) (int, error) {
+	n, _, err := store.One(db, store.Value[int], "SELECT count(*) FROM credentials")
+	return n, err
+}
+
 // useGrain keeps a busy credential from costing a write for each request.
 const useGrain = time.Hour
 

@@ -35,6 +35,8 @@ type Options struct {
 	Stop bool
 	// Schemas bring the backup's database up to date.
 	Schemas []store.Schema
+	// Credentials counts those that the database then holds.
+	Credentials func(*store.DB) (int, error)
 }
 
 // Restore makes h what the backup in r holds. It changes nothing until all of
@@ -61,7 +63,7 @@ func Restore(ctx context.Context, h home.Home, r io.Reader, o Options) (report R
 	if report.Label, err = unpack(r, staged); err != nil {
 		return report, cmp.Or(ctx.Err(), err)
 	}
-	if err := cmp.Or(prepare(ctx, staged, o.Schemas), report.checkPlace(h, staged), disown(home.Home{Dir: staged})); err != nil {
+	if err := cmp.Or(report.prepare(ctx, staged, o), report.checkPlace(h, staged), disown(home.Home{Dir: staged})); err != nil {
 		return report, err
 	}
 	if err := cmp.Or(layer.Sync(staged), ctx.Err()); err != nil {
@@ -121,7 +123,7 @@ func unpack(r io.Reader, dir string) (label Label, err error) {
 }
 
 // prepare checks the unpacked database, and migrates it.
-func prepare(ctx context.Context, staged string, schemas []store.Schema) error {
+func (r *Report) prepare(ctx context.Context, staged string, o Options) error {
 	path := filepath.Join(staged, databaseName)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return invalid("the backup has no database")
@@ -131,13 +133,17 @@ func prepare(ctx context.Context, staged string, schemas []store.Schema) error {
 	} else if err != nil {
 		return err
 	}
-	db, err := store.Open(path, schemas...)
+	db, err := store.Open(path, o.Schemas...)
 	if wire.CodeOf(err) == api.CodeStorageNewer {
 		return wire.Errorf(api.CodeStorageNewer, "that backup was written by a newer berth; upgrade berth")
 	} else if err != nil {
 		return err
 	}
-	return db.Close()
+	n, err := o.Credentials(db)
+	if n > 0 {
+		r.warn("the backup's links, cookies and tokens are valid again, even if they were revoked since; berth web status lists them")
+	}
+	return cmp.Or(err, db.Close())
 }
 
 func disown(staged home.Home) (err error) {

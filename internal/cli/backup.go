@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/api"
+	"github.com/berth/berth/internal/access"
 	"github.com/berth/berth/internal/backup"
 	"github.com/berth/berth/internal/daemon"
 	"github.com/berth/berth/internal/launcher"
@@ -119,7 +120,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		if info, err := f.Stat(); err == nil {
 			size = info.Size()
 		}
-		o.Schemas = daemon.Schemas()
+		o.Schemas, o.Credentials = daemon.Schemas(), access.Count
 		ctx, stop := interruptible(ctx)
 		defer stop()
 		in, out := io.Pipe() // since a read of standard input cannot be interrupted
