@@ -37,10 +37,10 @@ node:
 $(PACKAGES): web/package-lock.json | node
 	cd web && npm ci --no-audit --no-fund
 
-# The folders are prerequisites too, so that deleting a source counts as a change.
+# Subfolders are prerequisites too, so that deleting a source counts as a change. The build itself writes in the top ones.
 # The result gets the time of the start, so that an edit during the build counts too.
-$(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -name node_modules -prune -o -name dist -prune -o -print) | node
-	@mkdir -p web/console/dist web/frame/dist web/sdk/dist && touch web/node_modules/.began
+$(DIST)/index.html: $(PACKAGES) $(shell find web/console web/frame web/sdk -mindepth 1 -name node_modules -prune -o -name dist -prune -o -print) | node
+	@touch web/node_modules/.began
 	cd web && npm run --silent build -w sdk
 	cd web && npx --no vite -- build console --logLevel warn --outDir dist
 	cd web && npx --no vite -- build frame --logLevel warn
