@@ -225,8 +225,11 @@ var _ = quick("runs", table{
 var _ = heavy("board", table{
 	"the rows of such a page together": func(t *trial) {
 		const size = 256 * kib
-		t.do("goal.add", obj{"title": "t", "description": xs(size - kib)})
-		t.seed(series+"INSERT INTO board_goals SELECT NULL, i, company, json_set(doc, '$.id', i || '') FROM series, board_goals", 999)
+		fill := func() {
+			t.do("goal.add", obj{"title": "t", "description": xs(size - kib)})
+			t.seed(series+"INSERT INTO board_goals SELECT NULL, i, company, json_set(doc, '$.id', i || '') FROM series, board_goals", 999)
+		}
+		fill()
 		taking := func(message int) *trial {
 			peer := wire.NewPeer(t.dial("unix:"+t.socket()), &wire.Options{Limits: wire.Limits{Message: message}})
 			t.ok(errOf(peer.Handshake(t.ctx)))
@@ -238,11 +241,11 @@ var _ = heavy("board", table{
 		t.ok(taking(t.n(0)).try("goal.list", obj{"limit": t.n(0) / size}))
 		t.stop() // each answer has the whole cap on memory
 		t.start()
-		t.ok(taking(2*t.n(0)).try("goal.list", over))
-		t.stop()
-		t.start()
 		address, admit := t.web()
 		t.ok(exchange(t.dial(address), post("/api/goal.list", admit, line(over))))
+		t.roomy(gib) // a message beyond the limit is copied too often for the usual cap
+		fill()
+		t.ok(taking(2*t.n(0)).try("goal.list", over))
 	},
 	"the depth of parents": func(t *trial) {
 		parent := t.issue()
